@@ -1,0 +1,59 @@
+import type { ApprovalAnswer } from '../../shared/calls';
+import type { Subscribe } from '../../shared/emitter';
+import type { ElicitationAnswer } from '../../shared/mcp';
+import type { Attachment, ChatEvent, Transcript } from '../../shared/transcript';
+import type { Workspace } from '../config/spec';
+import type { Model } from '../models/types';
+import type { Ports } from '../ports';
+import type { Registry } from '../servers/types';
+import type { Catalog, Gate } from '../tools/types';
+
+export interface ChatServices {
+  ports: Ports;
+  registry: Registry;
+  catalog: Catalog;
+  gate: Gate;
+  /** Asked at each turn, so a switch applies mid-conversation. Rejects with a `Failure` when none is set. */
+  model(): Promise<Model>;
+  workspace(): Workspace;
+  /** `mcpAgent.instructions`. */
+  instructions(): string;
+}
+
+/** The methods that run a turn resolve when it ends, and never reject: failures become notices. */
+export interface Chat {
+  readonly id: string;
+  readonly transcript: Transcript;
+  readonly onEvent: Subscribe<ChatEvent>;
+  send(text: string, attachments?: Attachment[]): Promise<void>;
+  /** Sends new text in place of an earlier message and what followed it. */
+  edit(userItemId: string, text: string): Promise<void>;
+  /** Goes on after a failure, a stop or the cap on rounds. No call runs twice. */
+  resume(): Promise<void>;
+  /** Asks for a new answer to the last message. */
+  regenerate(): Promise<void>;
+  stop(): void;
+  answerApproval(callItemId: string, answer: ApprovalAnswer): void;
+  answerElicitation(callItemId: string, answer: ElicitationAnswer): void;
+  excludeTools(aliases: string[]): void;
+}
+
+export interface ChatSummary {
+  id: string;
+  title: string;
+  updated: number;
+}
+
+export interface Chats {
+  /** Nothing is stored until its first message. */
+  create(): Chat;
+  /** The same object for as long as the chat is busy. */
+  open(id: string): Promise<Chat>;
+  /** Newest first. A query searches titles and messages. */
+  list(query?: string): Promise<ChatSummary[]>;
+  rename(id: string, title: string): Promise<void>;
+  delete(id: string): Promise<void>;
+  exportMarkdown(id: string): Promise<string>;
+  /** Stops every turn, and resolves when each has stored its results. */
+  dispose(): Promise<void>;
+}

@@ -1,0 +1,85 @@
+import type { JsonObject } from '../../shared/json';
+import type { Usage } from '../../shared/transcript';
+
+export interface Image {
+  mimeType: string;
+  data: string;
+}
+
+export interface ModelCall {
+  /** Never empty, and unique within its reply. */
+  id: string;
+  name: string;
+  /** As the model wrote them, with `""` as `{}`. When cut off, they are not valid JSON. */
+  arguments: string;
+}
+
+/** Provider data that must go back with a reply, and only to the endpoint and model that produced it. */
+export interface Replay {
+  origin: string;
+  data: unknown;
+}
+
+/** Never mutated, so a wire API may cache a message's encoding by identity. */
+export type ModelMessage =
+  | { role: 'user'; text: string; images?: Image[] }
+  | { role: 'assistant'; text: string; calls: ModelCall[]; replay?: Replay }
+  | { role: 'tool'; callId: string; text: string; images?: Image[] };
+
+/** Never mutated. The schema is the server's own; each wire API rewrites it as it needs. */
+export interface ModelTool {
+  name: string;
+  description: string;
+  parameters: JsonObject;
+}
+
+export interface ModelRequest {
+  system: string;
+  messages: readonly ModelMessage[];
+  tools: readonly ModelTool[];
+  maxTokens?: number;
+  signal: AbortSignal;
+}
+
+export type ModelEvent =
+  | { type: 'text' | 'reasoning'; text: string }
+  | { type: 'callStart'; name: string }
+  /** A call whose arguments are complete, as early as that is certain. The reply holds it too. */
+  | { type: 'call'; call: ModelCall }
+  /** Why nothing is arriving, such as a wait for a rate limit. */
+  | { type: 'waiting'; text: string };
+
+export interface ModelFailure {
+  kind: 'auth' | 'rateLimit' | 'contextFull' | 'stalled' | 'other';
+  /** Names the cause and the fix, and holds no credential. */
+  message: string;
+}
+
+/** Whatever arrived, also when the stream was stopped or failed. */
+export interface ModelReply {
+  text: string;
+  reasoning: string;
+  calls: ModelCall[];
+  replay?: Replay;
+  usage?: Usage;
+  end: 'done' | 'length' | 'aborted' | ModelFailure;
+}
+
+export interface Model {
+  name: string;
+  /** As OpenTelemetry's `gen_ai.provider.name`. */
+  provider: string;
+  maxTools: number;
+  /** In tokens, when the endpoint tells. */
+  contextWindow?: number;
+  /** Never rejects. */
+  stream(request: ModelRequest, onEvent: (event: ModelEvent) => void): Promise<ModelReply>;
+}
+
+/** The `mcpAgent.model.*` settings, or the command line's flags. */
+export interface ModelSettings {
+  name?: string;
+  baseUrl?: string;
+  api?: 'auto' | 'responses' | 'chat' | 'vscode';
+  azureApiVersion?: string;
+}

@@ -1,0 +1,42 @@
+import type { ApprovalAnswer, ApprovalRequest, CallOutcome } from '../../shared/calls';
+import type { Subscribe } from '../../shared/emitter';
+import type { Tool } from '../../shared/mcp';
+import type { CallOptions, Server } from '../servers/types';
+
+/** Keeps its identity while its alias and definition stay the same. */
+export interface CatalogTool {
+  alias: string;
+  server: Server;
+  tool: Tool;
+}
+
+export interface Catalog {
+  /** Every tool that the settings allow. The array keeps its identity until it changes. */
+  readonly all: readonly CatalogTool[];
+  /** Those that a model may be offered: switched on, and without a problem. Identity as for `all`. */
+  readonly offered: readonly CatalogTool[];
+  find(alias: string): CatalogTool | undefined;
+  findOn(server: string, tool: string): CatalogTool | undefined;
+  readonly onChange: Subscribe;
+}
+
+/** Who wants the call. A call by hand is its own approval. */
+export type Caller =
+  | 'user'
+  | { chatId?: string; approve(request: ApprovalRequest, signal: AbortSignal): Promise<ApprovalAnswer> };
+
+export interface CallRequest extends Omit<CallOptions, 'meta'> {
+  tool: CatalogTool;
+  arguments: unknown;
+  caller: Caller;
+  /** Runs after approval, and the call is sent once it settles: the place to wait for earlier calls. */
+  beforeSend?(): Promise<void> | void;
+}
+
+export interface Gate {
+  /** Validates, applies policy, asks, connects and calls. Never rejects. */
+  call(request: CallRequest): Promise<CallOutcome>;
+  needsApproval(tool: CatalogTool, chatId?: string): boolean;
+  /** Starts the tool's sleeping server, since a call is likely. */
+  warm(tool: CatalogTool): void;
+}

@@ -1,0 +1,31 @@
+import type * as vscode from 'vscode';
+import type { Config, Workspace } from '../core/config/spec';
+import type { Ports } from '../core/ports';
+import type { Registry, Server } from '../core/servers/types';
+import type { Catalog, CatalogTool, Gate } from '../core/tools/types';
+import type { Subscribe } from '../shared/emitter';
+import type { Prompt, Resource } from '../shared/mcp';
+
+/** What each feature of the editor is given. */
+export interface Host {
+  context: vscode.ExtensionContext;
+  ports: Ports;
+  registry: Registry;
+  catalog: Catalog;
+  gate: Gate;
+  settings: {
+    readonly config: Config;
+    readonly workspace: Workspace;
+    readonly onChange: Subscribe;
+    /** Reads the settings and the workspace's files now, without waiting for a change event. */
+    reload(): void;
+  };
+}
+
+/** The argument of a command that is run on a row of the tree. */
+export type Node =
+  | { kind: 'server' | 'resources' | 'prompts'; server: Server }
+  | { kind: 'tool'; server: Server; entry: CatalogTool }
+  | { kind: 'resource'; server: Server; resource: Resource }
+  | { kind: 'prompt'; server: Server; prompt: Prompt }
+  | { kind: 'problem'; problem: Config['problems'][number] };

@@ -1,0 +1,33 @@
+import type { Fix } from './failure';
+import type { JsonObject } from './json';
+import type { ToolResult } from './mcp';
+
+export interface ApprovalRequest {
+  server: string;
+  tool: string;
+  description: string;
+  arguments: JsonObject;
+  /** False when the settings ask for every call, so only "Allow once" and "Deny" apply. */
+  canRemember: boolean;
+  /** A line diff (`+`, `-`) of what changed since an earlier "Always allow". */
+  changes?: string;
+  /** Why the arguments that the user edited were refused; the request is being asked again. */
+  invalid?: string;
+}
+
+export type ApprovalAnswer =
+  | { allow: 'once' | 'chat' | 'always'; arguments?: JsonObject }
+  | { allow: false; reason?: string };
+
+/** How a call ended. `ok` and `error` (the tool said `isError`) are the server's own answer. */
+export type CallOutcome =
+  | {
+      status: 'ok' | 'error';
+      result: ToolResult;
+      durationMs: number;
+      /** For the user and the model alike, such as a reset server or a broken output schema. */
+      warnings: string[];
+      /** Set when the user edited the arguments before allowing the call. */
+      editedArguments?: JsonObject;
+    }
+  | { status: 'invalid' | 'denied' | 'cancelled' | 'failed'; message: string; fixes?: Fix[] };

@@ -1,0 +1,22 @@
+/** Something the user can do about a failure; the editor shows it as a button. */
+export type Fix =
+  | { kind: 'chooseInterpreter' | 'openSetting' | 'signIn' | 'selectModel' }
+  | { kind: 'copyCommand'; command: string };
+
+/** An error written for the user: it names the cause and the fix, and holds no credential. */
+export class Failure extends Error {
+  constructor(
+    message: string,
+    readonly fixes: Fix[] = [],
+  ) {
+    super(message);
+  }
+}
+
+export const FIX_LABELS: Record<Fix['kind'], string> = {
+  chooseInterpreter: 'Choose interpreter',
+  copyCommand: 'Copy install command',
+  openSetting: 'Open setting',
+  selectModel: 'Select model',
+  signIn: 'Sign in',
+};

@@ -1,0 +1,76 @@
+// The parts of MCP that the product reads, declared here so that no SDK is loaded to show them.
+import type { JsonObject } from './json';
+
+export interface Tool {
+  name: string;
+  title?: string;
+  description?: string;
+  inputSchema: JsonObject;
+  outputSchema?: JsonObject;
+  annotations?: { title?: string; readOnlyHint?: boolean; destructiveHint?: boolean; openWorldHint?: boolean };
+  /** Ours: why the tool cannot be called, such as a malformed definition. */
+  problem?: string;
+}
+
+export interface ResourceContents {
+  uri: string;
+  mimeType?: string;
+  text?: string;
+  blob?: string;
+}
+
+/** Blocks of any other shape are turned into text where they enter. */
+export type Content =
+  | { type: 'text'; text: string }
+  | { type: 'image' | 'audio'; data: string; mimeType: string }
+  | { type: 'resource'; resource: ResourceContents }
+  | ({ type: 'resource_link' } & Resource);
+
+export interface ToolResult {
+  content: Content[];
+  structuredContent?: unknown;
+  isError?: boolean;
+}
+
+export interface Resource {
+  /** A URI, or an RFC 6570 template when `isTemplate`. */
+  uri: string;
+  name: string;
+  description?: string;
+  mimeType?: string;
+  isTemplate?: boolean;
+}
+
+export interface Prompt {
+  name: string;
+  description?: string;
+  arguments?: { name: string; description?: string; required?: boolean }[];
+}
+
+export interface PromptMessage {
+  role: 'user' | 'assistant';
+  content: Content;
+}
+
+export interface Progress {
+  progress: number;
+  total?: number;
+  message?: string;
+}
+
+export type Elicitation = { server: string; message: string } & (
+  | { mode: 'form'; schema: JsonObject }
+  | { mode: 'url'; url: string }
+);
+
+export interface ElicitationAnswer {
+  action: 'accept' | 'decline' | 'cancel';
+  content?: JsonObject;
+}
+
+export interface SamplingRequest {
+  server: string;
+  systemPrompt?: string;
+  messages: PromptMessage[];
+  maxTokens: number;
+}

@@ -1,0 +1,103 @@
+import type { ApprovalRequest, CallOutcome } from './calls';
+import type { Fix } from './failure';
+import type { Elicitation, Progress } from './mcp';
+
+export type Attachment = { label: string } & (
+  | { kind: 'text'; text: string }
+  | { kind: 'image'; mimeType: string; data: string }
+);
+
+export interface Usage {
+  input: number;
+  output: number;
+  cached?: number;
+}
+
+export interface UserItem {
+  kind: 'user';
+  id: string;
+  text: string;
+  attachments: Attachment[];
+}
+
+export interface ReplyItem {
+  kind: 'reply';
+  id: string;
+  model: string;
+  text: string;
+  reasoning: string;
+  streaming: boolean;
+  /** The turn's total so far; the turn's last reply holds the whole. */
+  usage?: Usage;
+}
+
+export type CallState =
+  | { phase: 'waiting' }
+  | { phase: 'approval'; request: ApprovalRequest }
+  | { phase: 'running'; progress?: Progress; elicitation?: Elicitation }
+  /** With `fullResult`, the outcome holds an excerpt and the whole is in that file. */
+  | { phase: 'done'; outcome: CallOutcome; fullResult?: string };
+
+export interface CallItem {
+  kind: 'call';
+  id: string;
+  alias: string;
+  /** Absent for the agent's own tools and for a name that no server has. */
+  server?: string;
+  tool: string;
+  /** As the model wrote them, so not always valid JSON. */
+  arguments: string;
+  state: CallState;
+}
+
+export interface NoticeItem {
+  kind: 'notice';
+  id: string;
+  level: 'info' | 'warning' | 'error';
+  text: string;
+  /** Shown collapsed, such as the summary that stands in for older turns. */
+  details?: string;
+  action?: 'retry' | 'continue';
+  fixes?: Fix[];
+}
+
+export type Item = UserItem | ReplyItem | CallItem | NoticeItem;
+
+export interface ChatStatus {
+  title: string;
+  busy: boolean;
+  /** What a busy chat is waiting for, when that is not visible, such as a rate limit. */
+  activity?: string;
+  usage: Usage;
+  /** Aliases of the tools left out of this chat. */
+  excludedTools: string[];
+}
+
+export type ChatEvent =
+  /** Appends the item, or replaces the one with its id. */
+  | { type: 'put'; item: Item }
+  | { type: 'delta'; id: string; field: 'text' | 'reasoning'; text: string }
+  /** Drops the item and all after it. */
+  | { type: 'truncate'; id: string }
+  | { type: 'status'; status: ChatStatus };
+
+export interface Transcript {
+  items: Item[];
+  status: ChatStatus;
+}
+
+/** Updates the transcript in place. A changed item is a new object, so views can compare by identity. */
+export function applyEvent(transcript: Transcript, event: ChatEvent): void {
+  if (event.type === 'status') {
+    transcript.status = event.status;
+    return;
+  }
+  const { items } = transcript;
+  const id = event.type === 'put' ? event.item.id : event.id;
+  const index = items.findLastIndex((item) => item.id === id);
+  const item = items[index];
+  if (event.type === 'put') items[item ? index : items.length] = event.item;
+  else if (event.type === 'truncate' && item) items.length = index;
+  else if (event.type === 'delta' && item?.kind === 'reply')
+    items[index] = { ...item, [event.field]: item[event.field] + event.text };
+}
