@@ -1,4 +1,5 @@
 import type { Elicitation, ElicitationAnswer } from '../shared/mcp';
+import type { Tracer } from './tracing/tracer';
 
 export type LogLevel = 'debug' | 'info' | 'warn' | 'error';
 
@@ -36,6 +37,8 @@ export interface Ports {
     confirm(message: string, detail: string, action: string): Promise<boolean>;
     elicit(request: Elicitation, signal: AbortSignal): Promise<ElicitationAnswer>;
   };
+  /** Absent unless the user has switched tracing on. */
+  tracer?: Tracer;
   /** What only an editor can tell. */
   editor?: {
     selectedPython(folder: string): Promise<string | undefined>;

@@ -30,4 +30,20 @@ export type CallOutcome =
       /** Set when the user edited the arguments before allowing the call. */
       editedArguments?: JsonObject;
     }
-  | { status: 'invalid' | 'denied' | 'cancelled' | 'failed'; message: string; fixes?: Fix[] };
+  | {
+      status: 'invalid' | 'denied' | 'cancelled' | 'failed';
+      message: string;
+      fixes?: Fix[];
+      problems?: SchemaProblem[];
+    };
+
+export interface SchemaProblem {
+  path: (string | number)[];
+  /** Reads on from the field's name: "is required". */
+  message: string;
+}
+
+export function describeProblems(problems: SchemaProblem[]): string {
+  const lines = new Set(problems.map(({ path, message }) => `${path.join('.') || 'the value'} ${message}`));
+  return [...lines].slice(0, 8).join('; ');
+}

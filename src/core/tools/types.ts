@@ -2,6 +2,7 @@ import type { ApprovalAnswer, ApprovalRequest, CallOutcome } from '../../shared/
 import type { Subscribe } from '../../shared/emitter';
 import type { Tool } from '../../shared/mcp';
 import type { CallOptions, Server } from '../servers/types';
+import type { Grants } from './grants';
 
 /** Keeps its identity while its alias and definition stay the same. */
 export interface CatalogTool {
@@ -17,6 +18,10 @@ export interface Catalog {
   readonly offered: readonly CatalogTool[];
   find(alias: string): CatalogTool | undefined;
   findOn(server: string, tool: string): CatalogTool | undefined;
+  toolsOf(server: Server): CatalogTool[];
+  /** Whether the user has left the tool switched on for the agent. A call by hand works either way. */
+  isOn(server: Server, tool: Tool): boolean;
+  switch(server: Server, tools: Tool[] | 'all', on: boolean): Promise<void>;
   readonly onChange: Subscribe;
 }
 
@@ -39,4 +44,5 @@ export interface Gate {
   needsApproval(tool: CatalogTool, chatId?: string): boolean;
   /** Starts the tool's sleeping server, since a call is likely. */
   warm(tool: CatalogTool): void;
+  readonly grants: Grants;
 }

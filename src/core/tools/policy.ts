@@ -1,0 +1,16 @@
+import { isListed } from './names';
+import type { CatalogTool } from './types';
+
+/** `ask` can be answered for good by a grant; `always` cannot. */
+export function approvalRule({ server: { spec }, tool }: CatalogTool): 'always' | 'ask' | 'never' {
+  const mode = spec.approvalMode;
+  if (mode === 'always_require') return 'always';
+  if (mode === 'never_require') return 'never';
+  if (mode !== 'auto') {
+    if (isListed(mode.always_require, spec, tool.name)) return 'always';
+    if (isListed(mode.never_require, spec, tool.name)) return 'never';
+  }
+  // Arguments sent to a remote server leave the machine, whatever the tool claims.
+  const staysLocal = spec.target.kind !== 'http' && tool.annotations?.openWorldHint === false;
+  return staysLocal && tool.annotations?.readOnlyHint === true ? 'never' : 'ask';
+}

@@ -1,0 +1,74 @@
+import { Validator, type OutputUnit } from '@cfworker/json-schema';
+import type { SchemaProblem } from './calls';
+import { isObject, type JsonObject } from './json';
+import { clip } from './text';
+
+/** These only say that something inside them failed, which is reported too. */
+const WRAPPERS =
+  /^(properties|patternProperties|\w*[iI]tems|allOf|anyOf|if|\$\w*[rR]ef|\w+alProperties|unevaluated\w+)$/;
+const LIMITS = /^(min|max|unique)/;
+
+const WORDING: [RegExp, string][] = [
+  [/^Instance type "(\w+)" is invalid\. Expected "(.*)"\.$/, 'must be $2, not $1'],
+  [/^Instance does not match any of (.*)\.$/, 'must be one of $1'],
+  [/^Instance does not match exactly one.*/, 'must match exactly one of its alternatives'],
+  [/^Instance does not match (.*)\.$/, 'must be $1'],
+  [/^False boolean schema\.$/, 'is not allowed'],
+  [/^\S+ is less than or equal to (.*)\.$/, 'must be more than $1'],
+  [/^\S+ is greater than or equal to (.*)\.$/, 'must be less than $1'],
+  [/^\S+ is less than (.*)\.$/, 'must be at least $1'],
+  [/^\S+ is greater than (.*)\.$/, 'must be at most $1'],
+  [/^\S+ is not (a multiple .*)\.$/, 'must be $1'],
+  [/^String does not match pattern\.$/, "does not match the schema's pattern"],
+  [/^(?:Instance|String|Array) (.*)\.$/, '$1'],
+];
+
+function pathOf(pointer: string, root: unknown): SchemaProblem['path'] {
+  let value = root;
+  return pointer
+    .split('/')
+    .slice(1)
+    .map((part) => {
+      const key = decodeURIComponent(part).replaceAll('~1', '/').replaceAll('~0', '~');
+      const step = Array.isArray(value) ? Number(key) : key;
+      value = (value as JsonObject | undefined)?.[key];
+      return step;
+    });
+}
+
+function toProblem({ instanceLocation, error }: OutputUnit, root: unknown): SchemaProblem {
+  const path = pathOf(instanceLocation, root);
+  const missing = /^Instance does not have required property "(.*)"\.$/s.exec(error)?.[1];
+  if (missing !== undefined) return { path: [...path, missing], message: 'is required' };
+  const rule = WORDING.find(([pattern]) => pattern.test(error));
+  return { path, message: clip(rule ? error.replace(...rule).replaceAll('", "', ' or ') : error, 300) };
+}
+
+function withoutPatterns(key: string, value: unknown): unknown {
+  if (key === 'pattern' && typeof value === 'string') return undefined;
+  if (!isObject(value) || !value.patternProperties) return value;
+  return { ...value, patternProperties: undefined, additionalProperties: undefined };
+}
+
+/** Compiles a check, which runs the schema's own regular expressions. Either step can throw. */
+export function compileSchema(schema: JsonObject): (value: unknown) => SchemaProblem[] {
+  // Formats are annotations in MCP's default dialect, and servers accept more than their formats say.
+  const validator = new Validator(schema, { shortCircuit: false, formatAssertions: false });
+  return (value) => {
+    const causes = validator
+      .validate(value)
+      .errors.filter(({ keyword }) => LIMITS.test(keyword) || !WRAPPERS.test(keyword));
+    // "Must be null" from the other half of an optional field would hide the real reason.
+    const telling = causes.filter(({ error }) => !error.endsWith('Expected "null".'));
+    return (telling.length > 0 ? telling : causes).slice(0, 100).map((error) => toProblem(error, value));
+  };
+}
+
+/** A check that cannot be hung by a server's regular expression, since it leaves those to the gate. */
+export function checkSchema(schema: JsonObject, value: unknown): SchemaProblem[] {
+  try {
+    return compileSchema(JSON.parse(JSON.stringify(schema, withoutPatterns)) as JsonObject)(value);
+  } catch {
+    return []; // "Cannot validate" is not "invalid".
+  }
+}
