@@ -22,7 +22,7 @@ interface Drawn {
 }
 
 function toNodes(html: string): DocumentFragment {
-  const fragment = DOMPurify.sanitize(html, SANITIZER);
+  const fragment = DOMPurify.sanitize(html, SANITIZER) ?? new DocumentFragment();
   // A wide table scrolls sideways, which must work from the keyboard.
   for (const table of fragment.querySelectorAll('table')) table.tabIndex = 0;
   return fragment;
