@@ -13,3 +13,20 @@ export function count(amount: number, noun: string): string {
 export function duration(ms: number): string {
   return ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
 }
+
+export function oneLine(text: string, length: number): string {
+  return clip(
+    text
+      .slice(0, length * 4)
+      .trim()
+      .replaceAll(/\s+/g, ' '),
+    length,
+  );
+}
+
+/** Spells out the characters that a terminal would obey, as JSON would. Tabs and line ends stay. */
+export function printable(text: string): string {
+  // oxlint-disable-next-line no-control-regex
+  const controls = /[\0-\b\v\f\x0e-\x1f\x7f-\x9f]|\r(?!\n)/g;
+  return text.replaceAll(controls, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
