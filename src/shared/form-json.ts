@@ -1,0 +1,68 @@
+import { getNodeValue, parseTree, printParseErrorCode, type Node, type ParseError } from 'jsonc-parser';
+
+export interface JsonProblem {
+  message: string;
+  offset: number;
+  length: number;
+}
+
+const SYNTAX: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> = {
+  InvalidSymbol: 'This is not JSON. Put text and names in double quotes.',
+  InvalidNumberFormat: 'This is not a number.',
+  PropertyNameExpected: 'A name in double quotes is expected here.',
+  ValueExpected: 'A value is expected here.',
+  ColonExpected: 'A colon is missing here.',
+  CommaExpected: 'A comma is missing before this.',
+  CloseBraceExpected: 'A closing } is missing.',
+  CloseBracketExpected: 'A closing ] is missing.',
+  EndOfFileExpected: 'The value has already ended. Remove what follows it.',
+  UnexpectedEndOfComment: 'This comment is not closed.',
+  UnexpectedEndOfString: 'A closing quote is missing.',
+  InvalidEscapeCharacter: 'This text has an unknown escape. Write a backslash as \\\\.',
+  InvalidCharacter: 'This text holds a tab or another control character. Write a tab as \\t.',
+};
+
+export const INEXACT_NUMBER = 'This number is too large to send exactly.';
+
+export function isExact(number: number, typed: string): boolean {
+  return Number.isFinite(number) && (Number.isSafeInteger(number) || /[.e]/i.test(typed));
+}
+
+/** JSON as people type it, with comments and trailing commas. What would be read with a loss is a problem too. */
+export function parseJson(text: string): { value: unknown; tree: Node } | { problem: JsonProblem } {
+  try {
+    const errors: ParseError[] = [];
+    const tree = parseTree(text, errors, { allowTrailingComma: true });
+    const [first] = errors;
+    if (first || !tree) {
+      const message = (first && SYNTAX[printParseErrorCode(first.error)]) ?? 'This is not valid JSON.';
+      return { problem: { message, offset: first?.offset ?? 0, length: first?.length ?? 0 } };
+    }
+    const problem = lossIn(tree, text);
+    // The parser's objects have no prototype, which comparisons and validators stumble over.
+    return problem ? { problem } : { value: structuredClone<unknown>(getNodeValue(tree)), tree };
+  } catch {
+    return { problem: { message: 'This JSON is nested too deeply.', offset: 0, length: 0 } };
+  }
+}
+
+function lossIn(node: Node, text: string): JsonProblem | undefined {
+  const at = ({ offset, length }: Node, message: string) => ({ message, offset, length });
+  if (node.type === 'number' && !isExact(node.value as number, text.slice(node.offset, node.offset + node.length)))
+    return at(node, INEXACT_NUMBER);
+  const names = new Set<unknown>();
+  for (const child of node.children ?? []) {
+    const key = child.type === 'property' ? child.children?.[0] : undefined;
+    if (key && names.has(key.value)) return at(key, `"${String(key.value)}" is given twice. Remove one.`);
+    if (key) names.add(key.value);
+    const problem = lossIn(child, text);
+    if (problem) return problem;
+  }
+  return undefined;
+}
+
+/** Counted from 1. */
+export function positionOf(text: string, offset: number): { line: number; column: number } {
+  const lines = text.slice(0, offset).split(/\r\n|\r|\n/);
+  return { line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 };
+}

@@ -1,0 +1,101 @@
+import { useMemo, useState } from 'preact/hooks';
+import type { CallOutcome } from '../../shared/calls';
+import { FIX_LABELS, type Fix } from '../../shared/failure';
+import type { ToolResult } from '../../shared/mcp';
+import { clip } from '../../shared/text';
+import { Block, More, Records, Text } from './blocks';
+import { pretty, rawText, tableIn } from './data';
+import { Switch } from './switch';
+import './result.css';
+
+const BLOCKS_PER_PAGE = 50;
+
+interface Actions {
+  /** Opens the whole result in an editor. */
+  onOpenFull?: () => void;
+  onOpenResource?: (uri: string) => void;
+  onFix?: (fix: Fix) => void;
+}
+
+/** What a call gave, or why it gave nothing. The caller shows the status and the duration. */
+export function ResultView({ outcome, ...actions }: { outcome: CallOutcome } & Actions) {
+  if (!('result' in outcome)) {
+    const { onFix } = actions;
+    const quiet = outcome.status === 'cancelled' || outcome.status === 'denied';
+    return (
+      <div class="result">
+        <Message icon={quiet ? 'circle-slash' : 'error'} text={outcome.message} />
+        {onFix && outcome.fixes && outcome.fixes.length > 0 && (
+          <div class="result-bar">
+            {outcome.fixes.map((fix) => (
+              <button type="button" class="secondary" onClick={() => onFix(fix)}>
+                {FIX_LABELS[fix.kind]}
+              </button>
+            ))}
+          </div>
+        )}
+      </div>
+    );
+  }
+  return (
+    <div class={outcome.status === 'error' ? 'result result-failed' : 'result'}>
+      {outcome.warnings.map((warning) => (
+        <Message icon="warning" text={warning} />
+      ))}
+      <Answer result={outcome.result} {...actions} />
+    </div>
+  );
+}
+
+function Message({ icon, text }: { icon: string; text: string }) {
+  return (
+    <p class="result-message">
+      <span class={`codicon codicon-${icon}`} aria-hidden="true" />
+      <span>{clip(text, 10_000)}</span>
+    </p>
+  );
+}
+
+type View = 'Table' | 'Content' | 'Structured' | 'Raw';
+
+function Answer({ result, onOpenFull, onOpenResource }: { result: ToolResult } & Actions) {
+  const [chosen, choose] = useState<View>();
+  const [limit, setLimit] = useState(BLOCKS_PER_PAGE);
+  const table = useMemo(() => tableIn(result), [result]);
+  const { content, structuredContent } = result;
+  const views: View[] = [];
+  if (content.length > 0 || structuredContent === undefined) views.push('Content');
+  if (structuredContent !== undefined) views.push('Structured');
+  // A table comes first only when it hides nothing.
+  if (table && !table.partOf && content.every(({ type }) => type === 'text')) views.unshift('Table');
+  else if (table) views.push('Table');
+  views.push('Raw');
+  const view = chosen && views.includes(chosen) ? chosen : (views[0] ?? 'Raw');
+  const json = useMemo(
+    () => (view === 'Raw' ? rawText(result) : view === 'Structured' ? pretty(result.structuredContent) : undefined),
+    [view, result],
+  );
+  return (
+    <>
+      <div class="result-bar">
+        <Switch label="Show the result as" options={views} value={view} onChange={choose} />
+        {onOpenFull && (
+          <button type="button" class="link result-open" onClick={onOpenFull}>
+            Open in editor
+          </button>
+        )}
+      </div>
+      {json !== undefined && <Text key={view} text={json} json />}
+      {view === 'Table' && table && <Records table={table} />}
+      {view === 'Content' && (
+        <>
+          {content.length === 0 && <p class="result-note">The tool returned no content.</p>}
+          {content.slice(0, limit).map((block) => (
+            <Block block={block} onOpenResource={onOpenResource} />
+          ))}
+          <More shown={limit} total={content.length} noun="block" onMore={() => setLimit(limit + BLOCKS_PER_PAGE)} />
+        </>
+      )}
+    </>
+  );
+}
