@@ -1,0 +1,179 @@
+import { existsSync } from 'node:fs';
+import { basename, dirname, join, parse } from 'node:path';
+import { Failure, type Fix } from '../../shared/failure';
+import { clip } from '../../shared/text';
+import { commandLine, fixedBy, notInstalled } from './advice';
+import { head } from './machine';
+import type { Exit, Launch } from './types';
+
+const CHOOSE: Fix = { kind: 'chooseInterpreter' };
+const SETTING: Fix = { kind: 'openSetting' };
+const TAIL_LINES = 8;
+const TAIL_CHARACTERS = 800;
+
+/** Modules whose package has another name. */
+const DISTRIBUTIONS = new Map(
+  Object.entries({
+    bs4: 'beautifulsoup4',
+    cv2: 'opencv-python',
+    dateutil: 'python-dateutil',
+    docx: 'python-docx',
+    dotenv: 'python-dotenv',
+    fitz: 'pymupdf',
+    git: 'GitPython',
+    jwt: 'PyJWT',
+    PIL: 'pillow',
+    sklearn: 'scikit-learn',
+    yaml: 'PyYAML',
+  }),
+);
+
+/** What stderr says, and the failure that it means. Captures are narrow, as they end up in commands to copy. */
+const RECOGNISED: [RegExp, (launch: Launch, found: string) => Failure][] = [
+  [
+    /No module named '?mcp\.server\.fastmcp|cannot import name 'FastMCP' from 'mcp\.server'/,
+    (launch) =>
+      pythonFix(launch, 'has a version of mcp without mcp.server.fastmcp, which mcp 2 removed', 'mcp>=1.2,<2'),
+  ],
+  [
+    /No module named '?mcp\.server\.mcpserver|cannot import name 'MCPServer' from 'mcp\.server'/,
+    (launch) => pythonFix(launch, 'has mcp 1, and the server is written for mcp 2', 'mcp>=2'),
+  ],
+  [/No module named '?(\w[\w.]*)/, missingModule],
+  [/Cannot find (?:package|module) '((?:@\w[\w.-]*\/)?\w[\w.-]*)(?:\/[^']*)?'/, missingPackage],
+  [
+    /Cannot find module '([^'\n]+)'/,
+    (_, file) => new Failure(`Node cannot find ${file}. Build the server first, or correct the path.`, [SETTING]),
+  ],
+  [
+    /ERR_UNKNOWN_FILE_EXTENSION.{0,40}"\.[cm]?tsx?"|ERR_UNSUPPORTED_TYPESCRIPT_SYNTAX/,
+    (launch) =>
+      fixedBy('This Node cannot run the TypeScript in the server by itself.', npmInstall(launch, '--save-dev', 'tsx')),
+  ],
+  [
+    /npm (?:error|ERR!) 404 .{0,80}'([^'\s]+)' (?:is not in|could not be found)/,
+    (_, name) => new Failure(`The npm registry has no package ${name}. Check its name and version.`, [SETTING]),
+  ],
+  [
+    /Because ([\w.-]+) was not found in the\s+package\s+registry/,
+    (_, name) => new Failure(`The Python package index has no package ${name}. Check its name.`, [SETTING]),
+  ],
+  [
+    /Cannot connect to the Docker daemon|failed to connect to the docker API|docker: error during connect/i,
+    () => new Failure('Docker is not running. Start it, then start the server again.'),
+  ],
+  [
+    /the input device is not a TTY/,
+    () => new Failure('Docker was asked for a terminal. Use "-i" without "-t" in its arguments.', [SETTING]),
+  ],
+  [/Python was not found; run without arguments/, () => notInstalled('python', 'win32')],
+  [/Unable to locate a Java Runtime/, () => notInstalled('java', process.platform)],
+  [
+    /^KeyError: '([A-Z][A-Z\d]*_[A-Z\d_]+)'\s*$/m,
+    (_, name) =>
+      new Failure(
+        `The server needs ${name}. If that is a variable, add it to the entry's "env": servers inherit only basic ones.`,
+        [SETTING],
+      ),
+  ],
+];
+const NOT_FOUND =
+  /env: ['‘]?([\w.-]+)['’]?: No such file|: ([\w.-]+): (?:command )?not found|^'([\w.-]+)' is not recognized as an internal/m;
+
+/** Says why a server's process ended, with the fix where the cause is a known one. The caller masks credentials. */
+export function explainExit(launch: Launch, exit: Exit): Failure {
+  const how = exit.signal ? `was ended by ${exit.signal}` : `exited with code ${exit.code}`;
+  const lines = exit.stderr.split(/\r?\n/).filter((line) => line.trim() && !/^\s+at |^Node\.js v\d/.test(line));
+  const known = exit.signal ? undefined : recognise(launch, exit, lines.slice(-30).join('\n'));
+  if (known) return new Failure(`The server ${how}. ${known.message}`, known.fixes);
+
+  const tail = lines.slice(-TAIL_LINES).map((line) => clip(line, TAIL_CHARACTERS));
+  while (tail.join('\n').length > TAIL_CHARACTERS) tail.shift();
+  if (tail.length > 0) return new Failure(`The server ${how}: ${tail.join('\n').trim()}`);
+  if (exit.code !== 0) return new Failure(`The server ${how} and wrote nothing to stderr.`);
+  const isDetachedContainer =
+    /^(docker|podman)$/.test(parse(launch.command).name) &&
+    !launch.args.some((arg) => /^(-[a-z]*i[a-z]*|--interactive)$/.test(arg));
+  const advice = isDetachedContainer
+    ? 'Add "-i" after "run", so that the container keeps its input open.'
+    : 'Check that it serves MCP over stdio and keeps running.';
+  return new Failure(`The server ${how} and wrote nothing to stderr. ${advice}`, [SETTING]);
+}
+
+function recognise(launch: Launch, exit: Exit, stderr: string): Failure | undefined {
+  for (const [pattern, explain] of RECOGNISED) {
+    const match = pattern.exec(stderr);
+    if (match) return explain(launch, match[1] ?? '');
+  }
+  const program = (exit.code === 127 || process.platform === 'win32') && NOT_FOUND.exec(stderr)?.slice(1).find(Boolean);
+  return program ? notInstalled(program, process.platform, 'It') : undefined;
+}
+
+function missingModule(launch: Launch, module: string): Failure {
+  const [top = module] = module.split('.');
+  const wanted = top === 'mcp' && /\bmcp\.server\.fastmcp\b/.test(sourceOf(launch)) ? 'mcp<2' : top;
+  return pythonFix(launch, `has no module named ${module}`, DISTRIBUTIONS.get(top) ?? wanted);
+}
+
+function sourceOf({ script }: Launch): string {
+  return script ? head(script) : '';
+}
+
+/** The install command for exactly the environment that ran. */
+function pythonFix(launch: Launch, problem: string, requirement: string): Failure {
+  const { command, args, script } = launch;
+  const name = parse(command).name;
+  if (name === 'uvx' || (name === 'uv' && args[0] === 'tool')) {
+    return new Failure(
+      `The environment that uvx made ${problem}. Add "--with", "${requirement}" before the package's name.`,
+      [SETTING],
+    );
+  }
+  if (name === 'uv') {
+    const project = args[args.findIndex((arg) => /^--(project|directory)$/.test(arg)) + 1];
+    const isInline = script && /^# \/\/\/ script/m.test(sourceOf(launch));
+    const place = isInline
+      ? ['--script', script]
+      : ['--project', project && project !== args[0] ? project : launch.cwd];
+    return fixedBy(
+      `The environment that uv made ${problem}.`,
+      commandLine([command, 'add', ...place, requirement]),
+      CHOOSE,
+    );
+  }
+  if (!/^(python|pypy|py$)/i.test(name)) {
+    return new Failure(
+      `The Python behind ${basename(command)} ${problem}. Install ${requirement} in its environment.`,
+      [SETTING],
+    );
+  }
+  // uv makes environments without pip.
+  const isOfUv = /^uv = /m.test(head(join(command, '../../pyvenv.cfg')));
+  const install = isOfUv ? ['uv', 'pip', 'install', '--python', command] : [command, '-m', 'pip', 'install'];
+  return fixedBy(`${command} ${problem}.`, commandLine([...install, requirement]), CHOOSE);
+}
+
+function missingPackage(launch: Launch, name: string): Failure {
+  const cause = `The Node package ${name} is not installed.`;
+  if (!launch.script) return new Failure(`${cause} Reinstall the server, or try another version of it.`, [SETTING]);
+  const isDeclared = head(join(projectOf(launch), 'package.json')).includes(`"${name}"`);
+  return fixedBy(cause, npmInstall(launch, ...(isDeclared ? [] : [name])));
+}
+
+function projectOf({ script, cwd }: Launch): string {
+  const start = script ? dirname(script) : cwd;
+  for (let folder = start; folder !== dirname(folder); folder = dirname(folder)) {
+    if (existsSync(join(folder, 'package.json'))) return folder;
+  }
+  return start;
+}
+
+function npmInstall(launch: Launch, ...words: string[]): string {
+  const project = projectOf(launch);
+  const has = (file: string) => existsSync(join(project, file));
+  const verb = words.length > 0 ? 'add' : 'install';
+  if (has('pnpm-lock.yaml')) return commandLine(['pnpm', '--dir', project, verb, ...words]);
+  if (has('yarn.lock'))
+    return commandLine(['yarn', '--cwd', project, verb, ...words.map((word) => word.replace('--save-dev', '--dev'))]);
+  return commandLine(['npm', 'install', '--prefix', project, ...words]);
+}

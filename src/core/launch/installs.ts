@@ -1,0 +1,112 @@
+import type { Search } from './search';
+
+const newestFirst = (a: string, b: string) => b.localeCompare(a, 'en', { numeric: true });
+
+/** Every Node that a version manager has installed, newest first. */
+export function installedNodes({ machine, path, variables, isWindows }: Search): { version: string; folder: string }[] {
+  const home = (name: string) => path.join(machine.home, name);
+  const bin = isWindows ? '' : 'bin';
+  const { NVM_DIR, NVM_HOME, FNM_DIR, VOLTA_HOME, ASDF_DATA_DIR, MISE_DATA_DIR, NODENV_ROOT, XDG_DATA_HOME } =
+    variables;
+  const data = isWindows ? home('AppData/Local') : (XDG_DATA_HOME ?? home('.local/share'));
+  const fnm = FNM_DIR
+    ? [FNM_DIR]
+    : [`${data}/fnm`, ...['.fnm', 'Library/Application Support/fnm', 'AppData/Roaming/fnm'].map(home)];
+  const stores: [store: string, bin: string][] = [
+    [isWindows ? (NVM_HOME ?? home('AppData/Roaming/nvm')) : `${NVM_DIR ?? home('.nvm')}/versions/node`, bin],
+    ...fnm.map((root): [string, string] => [`${root}/node-versions`, `installation/${bin}`]),
+    [`${VOLTA_HOME ?? (isWindows ? `${data}/Volta` : home('.volta'))}/tools/image/node`, bin],
+    [`${ASDF_DATA_DIR ?? home('.asdf')}/installs/nodejs`, bin],
+    [`${MISE_DATA_DIR ?? `${data}/mise`}/installs/node`, bin],
+    [`${NODENV_ROOT ?? home('.nodenv')}/versions`, bin],
+  ];
+  return stores
+    .flatMap(([store, inner]) =>
+      machine
+        .list(path.normalize(store))
+        .filter((name) => /^v?\d+\.\d+\.\d+$/.test(name))
+        .map((name) => ({ version: name.replace('v', ''), folder: path.resolve(store, name, inner) })),
+    )
+    .toSorted((a, b) => newestFirst(a.version, b.version));
+}
+
+/** Whether `version` is one of those that "22", "v22.3" or "22.x" stands for. */
+export function isVersion(version: string, wanted: string): boolean {
+  return `${version}.`.startsWith(`${wanted.replace(/^v|(\.x)+$/g, '')}.`);
+}
+
+/** Where installers and version managers put programs without the editor's PATH hearing of it. */
+export function usualFolders(search: Search): string[] {
+  const { machine, path, variables, isWindows } = search;
+  const home = (name: string) => path.join(machine.home, name);
+  const under = (root: string | undefined, ...names: string[]) =>
+    root ? names.map((name) => path.join(root, name)) : [];
+  const versions = (root: string, inner: string) =>
+    machine
+      .list(root)
+      .toSorted(newestFirst)
+      .map((name) => path.join(root, name, inner));
+
+  const nvmDefault = machine.head(path.join(variables.NVM_DIR ?? home('.nvm'), 'alias/default')).trim();
+  const nodes = installedNodes(search);
+  const nodeFolders = [...nodes.filter(({ version }) => isVersion(version, nvmDefault)), ...nodes].map(
+    ({ folder }) => folder,
+  );
+  const everywhere = [
+    ...['.local/bin', '.cargo/bin', '.bun/bin', '.deno/bin', '.dotnet', '.dotnet/tools', 'go/bin', '.pixi/bin'].map(
+      home,
+    ),
+    ...under(variables.JAVA_HOME, 'bin'),
+    ...under(variables.DOTNET_ROOT, '.'),
+    ...under(variables.PNPM_HOME, '.'),
+  ];
+  if (isWindows) {
+    const local = variables.LOCALAPPDATA ?? home('AppData/Local');
+    return [
+      ...everywhere,
+      ...under(
+        variables.PROGRAMFILES,
+        'nodejs',
+        'Volta',
+        'dotnet',
+        'Docker/Docker/resources/bin',
+        'PowerShell/7',
+        'Git/cmd',
+        'Git/bin',
+      ),
+      ...under(variables.APPDATA, 'npm'),
+      ...under(local, 'Volta/bin', 'pnpm', 'mise/shims', 'Microsoft/WinGet/Links'),
+      ...nodeFolders,
+      ...versions(path.join(local, 'Programs/Python'), '.').flatMap((folder) => under(folder, '.', 'Scripts')),
+      ...['scoop/shims', '.pyenv/pyenv-win/shims', 'miniforge3', 'miniconda3', 'anaconda3'].map(home),
+      ...under(variables.PROGRAMDATA, 'chocolatey/bin'),
+    ];
+  }
+  return [
+    ...everywhere,
+    ...under(variables.VOLTA_HOME ?? home('.volta'), 'bin'),
+    ...nodeFolders,
+    ...under(variables.PYENV_ROOT ?? home('.pyenv'), 'shims'),
+    ...under(variables.ASDF_DATA_DIR ?? home('.asdf'), 'shims'),
+    ...under(variables.MISE_DATA_DIR ?? home('.local/share/mise'), 'shims'),
+    ...[
+      '.local/share/pnpm',
+      'Library/pnpm',
+      '.npm-global/bin',
+      '.docker/bin',
+      '.orbstack/bin',
+      '.rd/bin',
+      '.nix-profile/bin',
+    ].map(home),
+    ...['miniforge3/bin', 'miniconda3/bin', 'anaconda3/bin', '.sdkman/candidates/java/current/bin'].map(home),
+    ...versions(home('Library/Python'), 'bin'),
+    '/opt/homebrew/bin',
+    '/home/linuxbrew/.linuxbrew/bin',
+    '/usr/local/bin',
+    '/opt/local/bin',
+    '/snap/bin',
+    '/usr/local/go/bin',
+    '/usr/local/share/dotnet',
+    '/Applications/Docker.app/Contents/Resources/bin',
+  ];
+}

@@ -1,0 +1,100 @@
+import { Failure, type Fix } from '../../shared/failure';
+import type { Ports } from '../ports';
+import { usualFolders } from './installs';
+import { ask, requireAllowed, splitPath, type Choice, type Outcome, type Search } from './search';
+
+const PATH_MARK = 'MCP_AGENT_LOGIN_PATH';
+const loginPaths = new WeakMap<Ports, Promise<string>>();
+
+/** `file` if it can be run, on Windows also with an extension from PATHEXT. Links are not followed. */
+export function programAt({ machine, path, variables, isWindows, allows }: Search, file: string): string | undefined {
+  const extensions = isWindows
+    ? (variables.PATHEXT ?? '.COM;.EXE;.BAT;.CMD').toLowerCase().split(';').filter(Boolean)
+    : [];
+  // Beside npx.cmd lies a shell script called npx, which Windows cannot run.
+  const isComplete = !isWindows || extensions.includes(path.extname(file).toLowerCase());
+  return (isComplete ? [file] : extensions.map((extension) => file + extension)).find(
+    (candidate) => machine.kind(candidate) === 'file' && machine.isExecutable(candidate) && allows(candidate),
+  );
+}
+
+export function programIn(search: Search, folders: string[], ...names: string[]): string | undefined {
+  for (const folder of folders) {
+    for (const name of names) {
+      const program = programAt(search, search.path.join(folder, name));
+      if (program) return program;
+    }
+  }
+  return undefined;
+}
+
+/** Looks on PATH, on the login shell's PATH, then in the usual folders; the child's PATH learns what that finds. */
+export async function findProgram(search: Search, ...names: string[]): Promise<string | undefined> {
+  const label = names.join(' or ');
+  const onPath = programIn(search, search.searchPath, ...names);
+  if (onPath) return onPath;
+  const note = (place: string, program: string | undefined) =>
+    search.steps.push({ rule: `${label} ${place}`, outcome: program ?? 'not found', chosen: false });
+  note('on PATH', undefined);
+
+  if (!search.isWindows) {
+    const login = splitPath(search, await loginPath(search));
+    const program = programIn(search, login, ...names);
+    note("on the login shell's PATH", program);
+    if (program) {
+      search.searchPath = [...new Set([...search.searchPath, ...login])];
+      return program;
+    }
+  }
+  const program = programIn(search, usualFolders(search), ...names);
+  note('in the folders of installers and version managers', program);
+  if (program) search.searchPath.push(search.path.dirname(program));
+  return program;
+}
+
+function loginPath(search: Search): Promise<string> {
+  const { ports, machine } = search;
+  let known = loginPaths.get(ports);
+  if (!known) {
+    const shell = ports.env.SHELL || (machine.platform === 'darwin' ? '/bin/zsh' : '/bin/sh');
+    // Version managers hook into interactive shells; csh takes -l only on its own.
+    const flags = shell.endsWith('csh') ? ['-i', '-c'] : ['-i', '-l', '-c'];
+    const neutral = { ...search, searchPath: splitPath(search, ports.env.PATH ?? '/usr/bin:/bin') };
+    known = ask(neutral, shell, [...flags, `/bin/sh -c 'echo "${PATH_MARK}=$PATH"'`], machine.home).then(
+      (text) => new RegExp(`${PATH_MARK}=(/.*)`).exec(text)?.[1] ?? '',
+    );
+    loginPaths.set(ports, known);
+  }
+  return known;
+}
+
+/** For rules: runs `name` with `args` if it is installed. */
+export async function through(search: Search, name: string, args: string[]): Promise<Outcome> {
+  const command = await findProgram(search, name);
+  return command ? { command, args } : `${name} is not installed`;
+}
+
+/** A program that the user named in `setting`. A wrong one fails, since any other would be a guess. */
+export async function namedProgram(
+  search: Search,
+  setting: string,
+  value: string,
+  args: string[],
+  fixes: Fix[],
+): Promise<Choice> {
+  const { path, spec, machine } = search;
+  const file = path.resolve(
+    spec.folder,
+    value.replace(/^~(?=[\\/])/, () => machine.home),
+  );
+  const isPath = /[\\/]/.test(value);
+  if (isPath) requireAllowed(search, file);
+  // The folder of a virtual environment stands for its Python.
+  const command =
+    (isPath ? programAt(search, file) : undefined) ??
+    programIn(search, [file], 'bin/python', 'Scripts/python', 'python') ??
+    (isPath ? undefined : await findProgram(search, value));
+  if (command) return { command, args };
+  search.steps.push({ rule: setting, outcome: `${value} cannot be run`, chosen: false });
+  throw new Failure(`${setting} is ${value}, which is not a program that can be run. Correct it or remove it.`, fixes);
+}

@@ -1,0 +1,160 @@
+import { notInstalled } from './advice';
+import { findProgram, namedProgram, programAt, programIn, through } from './lookup';
+import { ancestors, ask, firstChoice, nearest, type Choice, type Outcome, type Rule, type Search } from './search';
+
+const VENV_NAMES = ['.venv', 'venv', 'env', '.env'];
+
+interface Job {
+  /** Python's own arguments. */
+  args: string[];
+  script: string | undefined;
+  /** The folders that may hold its project, nearest first. */
+  folders: string[];
+}
+
+/** `start` is where the search for a project begins; without it only settings and PATH count. */
+export async function choosePython(search: Search, args: string[], script?: string, start?: string): Promise<Choice> {
+  const { spec, variables } = search;
+  const job = { args, script, folders: start ? ancestors(search, start) : [] };
+  const setting = (name: string, value: string | undefined): Rule => [
+    name,
+    () =>
+      value
+        ? namedProgram(search, name, value, args, [{ kind: 'chooseInterpreter' }, { kind: 'openSetting' }])
+        : 'not set',
+  ];
+  const ofProject: Rule[] = [
+    ['Inline script dependencies', () => inlineDependencies(search, job)],
+    ['uv project', () => uvProject(search, job)],
+    ["Environment in the script's first line", () => shebangEnvironment(search, job)],
+    ['Nearest virtual environment', () => nearestVenv(search, job)],
+    ['Selected in the Python extension', () => selected(search, job)],
+    ["Project's conda environment", () => projectConda(search, job)],
+    ['Poetry environment', () => managed(search, job, 'poetry.lock', 'poetry', ['env', 'info', '--path'])],
+    ['Pipenv environment', () => managed(search, job, 'Pipfile', 'pipenv', ['--venv'])],
+    ['Active environment', () => inEnvironment(search, job, [variables.VIRTUAL_ENV, variables.CONDA_PREFIX]) ?? 'none'],
+  ];
+  const choice = await firstChoice(search, [
+    setting('The entry\'s "interpreter"', spec.interpreter),
+    setting('mcpAgent.pythonPath', spec.pythonPath),
+    setting('PYTHON_BIN', variables.PYTHON_BIN),
+    ...(start ? ofProject : []),
+    ['Python on PATH', () => onPath(search, job)],
+  ]);
+  if (!choice) throw notInstalled(search.isWindows ? 'python' : 'python3', search.machine.platform);
+  return activate(search, choice);
+}
+
+/** Does what the environment's activation script would, so that the server's own subprocesses find it too. */
+function activate({ machine, path, isWindows }: Search, choice: Choice): Choice {
+  const bin = path.dirname(choice.command);
+  const root = path.dirname(bin);
+  const env = { PYTHONUNBUFFERED: '1', PYTHONIOENCODING: 'utf-8' };
+  if (!/^python/i.test(path.basename(choice.command))) return { ...choice, env };
+  if (machine.kind(path.join(root, 'pyvenv.cfg')))
+    return { ...choice, env: { ...env, VIRTUAL_ENV: root }, folders: [bin] };
+  const prefix = isWindows ? bin : root;
+  if (!machine.kind(path.join(prefix, 'conda-meta'))) return { ...choice, env };
+  const more = isWindows ? ['Library/bin', 'Scripts'].map((name) => path.join(prefix, name)) : [];
+  return { ...choice, env: { ...env, CONDA_PREFIX: prefix }, folders: [bin, ...more] };
+}
+
+function inEnvironment(search: Search, { args }: Job, roots: (string | undefined)[]): Choice | undefined {
+  const names = search.isWindows ? ['Scripts/python', 'python'] : ['bin/python', 'bin/python3'];
+  const folders = roots.filter((root): root is string => !!root && search.path.isAbsolute(root));
+  const command = programIn(search, folders, ...names);
+  return command ? { command, args } : undefined;
+}
+
+async function inlineDependencies(search: Search, { args, script }: Job): Promise<Outcome> {
+  if (!script || script !== args[0] || !/^# \/\/\/ script\s*$/m.test(search.machine.head(script)))
+    return 'none declared';
+  return through(search, 'uv', ['run', '--script', ...args]);
+}
+
+async function uvProject(search: Search, { args, folders }: Job): Promise<Outcome> {
+  const { machine, path } = search;
+  for (const folder of folders) {
+    if (nearest(search, [folder], 'pyproject.toml')) {
+      const isUv =
+        nearest(search, [folder], 'uv.lock') ??
+        /^\[+tool\.uv[\].]/m.test(machine.head(path.join(folder, 'pyproject.toml')));
+      if (isUv) return through(search, 'uv', ['run', '--project', folder, 'python', ...args]);
+    }
+    if (venvsIn(search, folder).length > 0 || nearest(search, [folder], 'poetry.lock', 'Pipfile')) break;
+  }
+  return 'none';
+}
+
+function shebangEnvironment(search: Search, job: Job): Outcome {
+  const root = job.script && /^#!\s*(\/.+)\/bin\/python[\d.]*\s/.exec(search.machine.head(job.script))?.[1];
+  return (root && nearest(search, [root], 'pyvenv.cfg') && inEnvironment(search, job, [root])) || 'none';
+}
+
+function venvsIn({ machine, path }: Search, folder: string): string[] {
+  const present = new Set(machine.list(folder));
+  return VENV_NAMES.filter((name) => present.has(name))
+    .map((name) => path.join(folder, name))
+    .filter((root) => machine.kind(root) === 'folder');
+}
+
+function nearestVenv(search: Search, job: Job): Outcome {
+  const roots = job.folders.flatMap((folder) => venvsIn(search, folder));
+  const broken = nearest(search, roots, 'pyvenv.cfg');
+  return (
+    inEnvironment(search, job, roots) ??
+    (broken ? `${search.path.dirname(broken)} has no Python that can be run` : 'none')
+  );
+}
+
+async function selected(search: Search, { args }: Job): Promise<Outcome> {
+  if (!search.trusted) return 'not asked in an untrusted workspace';
+  const file = await search.ports.editor?.selectedPython(search.spec.folder).catch(() => undefined);
+  if (!file) return 'none';
+  const command = search.path.isAbsolute(file) && programAt(search, file);
+  return command ? { command, args } : `${file} cannot be run`;
+}
+
+function projectConda(search: Search, job: Job): Outcome {
+  const { machine, path, variables } = search;
+  const local = job.folders.flatMap((folder) =>
+    ['.conda', '.pixi/envs/default'].map((name) => path.join(folder, name)),
+  );
+  const choice = inEnvironment(search, job, local);
+  if (choice) return choice;
+  const file = nearest(search, job.folders, 'environment.yml', 'environment.yaml');
+  const name = file && /^name:\s*["']?([\w.-]+)/m.exec(machine.head(file))?.[1];
+  if (!name) return 'none';
+  const registered = machine.head(path.join(machine.home, '.conda/environments.txt')).split(/\r?\n/);
+  const installs = ['.conda', 'miniforge3', 'miniconda3', 'anaconda3', 'micromamba'].map((install) =>
+    path.join(machine.home, install),
+  );
+  const roots = [
+    ...registered.filter((root) => path.basename(root) === name),
+    ...[variables.MAMBA_ROOT_PREFIX, ...installs].map((install) => install && path.join(install, 'envs', name)),
+  ];
+  return inEnvironment(search, job, roots) ?? `${name} has not been created`;
+}
+
+/** Poetry and Pipenv keep environments outside the project, under names that only they can tell. */
+async function managed(search: Search, job: Job, marker: string, tool: string, question: string[]): Promise<Outcome> {
+  const file = nearest(search, job.folders, marker);
+  if (!file) return `no ${marker}`;
+  const command = await findProgram(search, tool);
+  if (!command) return `${tool} is not installed`;
+  const answer = await ask(search, command, question, search.path.dirname(file));
+  return inEnvironment(search, job, answer.trim().split(/\r?\n/)) ?? `${tool} has not created one`;
+}
+
+async function onPath(search: Search, { args }: Job): Promise<Outcome> {
+  // Unless Python came from the Store, the python.exe in WindowsApps only advertises it.
+  const real = search.isWindows
+    ? search.searchPath.filter((folder) => !/WindowsApps/i.test(folder))
+    : search.searchPath;
+  const names = search.isWindows ? ['python', 'python3', 'py'] : ['python3', 'python'];
+  const command =
+    names.map((name) => programIn(search, real, name)).find(Boolean) ??
+    (await findProgram(search.isWindows ? { ...search, searchPath: real } : search, ...names)) ??
+    programIn(search, search.searchPath, ...names);
+  return command ? { command, args } : 'not found';
+}

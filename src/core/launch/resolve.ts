@@ -1,0 +1,196 @@
+import { Failure } from '../../shared/failure';
+import type { ServerSpec } from '../config/spec';
+import type { Ports } from '../ports';
+import { notExecutable, notInstalled } from './advice';
+import { inherited, mergeVariables } from './environment';
+import { findProgram, namedProgram, programAt, programIn, through } from './lookup';
+import { chooseNode, chooseTypeScript } from './node';
+import { choosePython } from './python';
+import {
+  ancestors,
+  beginSearch,
+  firstChoice,
+  requireAllowed,
+  type Choice,
+  type ResolveOptions,
+  type Search,
+} from './search';
+import type { Launch } from './types';
+
+const PYTHON = /\.py[zw]?$/i;
+const JAVASCRIPT = /\.[cm]?js$/i;
+const TYPESCRIPT = /\.([cm]?ts|tsx)$/i;
+const HOSTED: [file: RegExp, program: string, args: (file: string) => string[]][] = [
+  [/\.dll$/i, 'dotnet', (file) => [file]],
+  [/\.[cf]sproj$/i, 'dotnet', (file) => ['run', '--project', file, '--']],
+  [/\.jar$/i, 'java', (file) => ['-jar', file]],
+];
+/** The programs that wrapper scripts commonly start, and that an editor opened from the dock lacks. */
+const WRAPPED = /(?<![\w./$-])(npx|npm|node|pnpm|bunx?|deno|uvx?|pipx|docker|dotnet|java)(?=\s)/g;
+
+type Chosen = Choice & { script?: string };
+
+/** Turns an expanded stdio entry into an absolute command, with a step for each candidate tried. */
+export async function resolveLaunch(spec: ServerSpec, ports: Ports, options: ResolveOptions): Promise<Launch> {
+  const { target } = spec;
+  if (target.kind === 'http') throw new Failure(`${spec.name} is reached by its URL and has no command to start.`);
+  const search = beginSearch(spec, ports, options);
+  const { machine, path, cwd } = search;
+  requireAllowed(search, cwd);
+  if ((machine.kind(cwd) ?? 'file') === 'file') {
+    throw new Failure(`The working folder ${cwd} does not exist. Create it, or correct "cwd".`, [
+      { kind: 'openSetting' },
+    ]);
+  }
+  const chosen =
+    target.kind === 'script'
+      ? await forFile(search, path.resolve(spec.folder, target.path), target.args)
+      : await forCommand(search, target.command, target.args);
+  await findHelpers(search, chosen);
+  const { command, args, script } = chosen;
+  return { command, args, cwd, env: childEnvironment(search, chosen), ...(script && { script }) };
+}
+
+function childEnvironment({ machine, path, ports, spec, searchPath }: Search, chosen: Choice): Record<string, string> {
+  const beside = path.dirname(chosen.command);
+  // A launcher such as npx needs the node beside it, but /bin/sh must not put /bin before the user's own folders.
+  const folders = [...(chosen.folders ?? []), ...(searchPath.includes(beside) ? [] : [beside]), ...searchPath];
+  const usesSsh = [path.parse(chosen.command).name, ...chosen.args].some((word) => /^ssh$|\bssh:\/\//.test(word));
+  return mergeVariables(
+    machine.platform,
+    inherited(ports.env),
+    usesSsh ? { SSH_AUTH_SOCK: ports.env.SSH_AUTH_SOCK } : {},
+    chosen.env ?? {},
+    spec.env,
+    { PATH: [...new Set(folders)].join(path.delimiter) },
+  );
+}
+
+function isScript(file: string): boolean {
+  return [PYTHON, JAVASCRIPT, TYPESCRIPT, ...HOSTED.map(([pattern]) => pattern)].some((pattern) => pattern.test(file));
+}
+
+function requireFile(search: Search, file: string): void {
+  requireAllowed(search, file);
+  const kind = search.machine.kind(file);
+  if (kind === 'file') return;
+  const problem = kind
+    ? "is a folder. Name the server's file in it."
+    : "does not exist. Correct the path in the server's entry.";
+  throw new Failure(`${file} ${problem}`, [{ kind: 'openSetting' }]);
+}
+
+async function forFile(search: Search, written: string, args: string[]): Promise<Chosen> {
+  const script = (search.isWindows && programAt(search, written)) || written;
+  requireFile(search, script);
+  return { ...(await runnerOf(search, script, args)), script };
+}
+
+async function runnerOf(search: Search, script: string, rest: string[]): Promise<Choice> {
+  const { machine, path, spec } = search;
+  const args = [script, ...rest];
+  if (PYTHON.test(script)) return choosePython(search, args, script, path.dirname(script));
+  const hosted = HOSTED.find(([pattern]) => pattern.test(script));
+  const hostedArgs = hosted ? [...hosted[2](script), ...rest] : args;
+  if (spec.interpreter) return interpreterOf(search, spec.interpreter, hostedArgs);
+  if (JAVASCRIPT.test(script)) return chooseNode(search, args, path.dirname(script));
+  if (TYPESCRIPT.test(script)) return chooseTypeScript(search, args, script);
+  if (hosted) return required(search, hosted[1], hostedArgs, script);
+  if (search.isWindows && /\.ps1$/i.test(script)) {
+    const shell = programIn(search, search.searchPath, 'pwsh') ? 'pwsh' : 'powershell';
+    return required(search, shell, ['-NoProfile', '-NonInteractive', '-File', ...args], script);
+  }
+
+  const [interpreter, ...flags] = shebangOf(search, script);
+  if (interpreter && flags.length === 0 && /^python3?$/.test(interpreter))
+    return choosePython(search, args, script, path.dirname(script));
+  if (interpreter === 'node') return chooseNode(search, [...flags, ...args], path.dirname(script));
+  if (programAt(search, script)) {
+    search.steps.push({ rule: 'Executable file', outcome: script, chosen: true });
+    return { command: script, args: rest };
+  }
+  if (!interpreter) throw notExecutable(script, machine.platform);
+  // Windows has no shebangs, and a download or a shared drive loses the executable bit.
+  return required(search, programAt(search, interpreter) ?? path.basename(interpreter), [...flags, ...args], script);
+}
+
+async function forCommand(search: Search, command: string, args: string[]): Promise<Chosen> {
+  const { machine, path, spec, cwd, isWindows } = search;
+  const written = args.find((arg) => !arg.startsWith('-') && isScript(arg));
+  const candidate = written && path.resolve(cwd, written);
+  const script = candidate && machine.kind(candidate) === 'file' ? candidate : undefined;
+  if (script) requireAllowed(search, script);
+
+  if (command.includes('/') || (isWindows && command.includes('\\'))) {
+    const places = [cwd, spec.folder].map((folder) => path.resolve(folder, command));
+    const file = places.find((place) => machine.kind(place) ?? programAt(search, place)) ?? path.resolve(cwd, command);
+    const chosen = await forFile(search, file, args);
+    return isScript(file) ? chosen : { ...chosen, script: script ?? chosen.script };
+  }
+
+  const name = isWindows ? command.toLowerCase().replace(/\.exe$/, '') : command;
+  const isPython = /^python3?$/.test(name);
+  const runsFirstArgument = candidate && written === args[0];
+  // Node finds `server.js` for `server`, but an argument with its extension has to exist.
+  if (runsFirstArgument && (isPython || name === 'node')) requireFile(search, candidate);
+  const absolute = runsFirstArgument ? [candidate, ...args.slice(1)] : args;
+  // A user's own server is the same in every window, whatever environment the open folder has.
+  const project = spec.source.scope === 'user' ? undefined : cwd;
+  if (isPython)
+    return { ...(await choosePython(search, absolute, script, script ? path.dirname(script) : project)), script };
+  if (name === 'node') {
+    if (spec.interpreter) return { ...(await interpreterOf(search, spec.interpreter, args)), script };
+    if (runsFirstArgument && TYPESCRIPT.test(candidate)) return forFile(search, candidate, args.slice(1));
+    return { ...(await chooseNode(search, args, script ? path.dirname(script) : (project ?? machine.home))), script };
+  }
+
+  const bins = [isWindows ? '.venv/Scripts' : '.venv/bin', 'node_modules/.bin'];
+  const local = () =>
+    (project ? ancestors(search, project) : []).flatMap((folder) => bins.map((bin) => path.join(folder, bin)));
+  const installed = programIn(search, search.searchPath, command) ? undefined : programIn(search, local(), command);
+  if (!installed) return { ...(await required(search, command, args)), script };
+  search.steps.push({ rule: 'Installed in the project', outcome: installed, chosen: true });
+  return { command: installed, args, script };
+}
+
+async function interpreterOf(search: Search, interpreter: string, args: string[]): Promise<Choice> {
+  const rule = 'The entry\'s "interpreter"';
+  const choice = await namedProgram(search, rule, interpreter, args, [{ kind: 'openSetting' }]);
+  search.steps.push({ rule, outcome: choice.command, chosen: true });
+  return choice;
+}
+
+async function required(search: Search, program: string, args: string[], neededBy?: string): Promise<Choice> {
+  const find = () => (search.path.isAbsolute(program) ? { command: program, args } : through(search, program, args));
+  const choice = await firstChoice(search, [[`Command ${program}`, find]]);
+  if (!choice) throw notInstalled(program, search.machine.platform, neededBy);
+  return choice;
+}
+
+/** The interpreter and flags in a file's first line, without `env`. */
+function shebangOf({ machine }: Search, file: string): string[] {
+  const words = /^#![ \t]*(\S.*)/.exec(machine.head(file))?.[1]?.trim().split(/\s+/) ?? [];
+  if (!words[0]?.endsWith('/env')) return words;
+  const program = words.findIndex((word, index) => index > 0 && !/^-|=/.test(word));
+  return program < 0 ? [] : words.slice(program);
+}
+
+/** Puts on the child's PATH what the command will itself look for: its shebang's program, or what a wrapper starts. */
+async function findHelpers(search: Search, { command, args, script }: Chosen): Promise<void> {
+  const { machine, path } = search;
+  const find = async (name: string) => programIn(search, [path.dirname(command)], name) ?? findProgram(search, name);
+  const isShell = (program: string) => /^((ba|z|da)?sh|cmd|env)$/i.test(path.parse(program).name);
+  const [interpreter] = search.isWindows ? [] : shebangOf(search, command);
+  if (interpreter) {
+    const found = path.isAbsolute(interpreter) ? machine.kind(interpreter) : await find(interpreter);
+    if (!found) throw notInstalled(interpreter, machine.platform, command);
+    if (/^#!.*\r\n/.test(machine.head(command))) {
+      throw new Failure(
+        `${command} has Windows line endings, so its first line names no program. Save it with LF line endings.`,
+      );
+    }
+  }
+  if (!isShell(command) && !(command === script && interpreter && isShell(interpreter))) return;
+  const text = `${args.join(' ')} \n${script ? machine.head(script) : ''}`.replaceAll(/^[ \t]*#.*/gm, '');
+  for (const name of new Set(text.match(WRAPPED))) await find(name);
+}

@@ -1,0 +1,125 @@
+import { posix, win32, type PlatformPath } from 'node:path';
+import { Failure } from '../../shared/failure';
+import type { ServerSpec } from '../config/spec';
+import type { Ports } from '../ports';
+import { inherited, mergeVariables } from './environment';
+import { localMachine, type Machine } from './machine';
+import type { Step } from './types';
+
+export interface ResolveOptions {
+  trusted: boolean;
+  /** Receives each candidate tried, also when resolution fails. */
+  steps: Step[];
+  /** The workspace's folders; without them, the declaring folder stands for the workspace. */
+  folders?: string[];
+  machine?: Machine;
+}
+
+/** One server's resolution in progress. */
+export interface Search {
+  spec: ServerSpec;
+  ports: Ports;
+  machine: Machine;
+  path: PlatformPath;
+  isWindows: boolean;
+  trusted: boolean;
+  steps: Step[];
+  cwd: string;
+  /** The host's variables under the entry's own. Rules read these; the child gets only some. */
+  variables: Record<string, string>;
+  /** The child's PATH, which grows as programs are found outside it. */
+  searchPath: string[];
+  /** False for a path inside an untrusted workspace. */
+  allows: (path: string) => boolean;
+}
+
+/** What a rule chose. */
+export interface Choice {
+  command: string;
+  args: string[];
+  env?: Record<string, string>;
+  /** Folders that go first on the child's PATH. */
+  folders?: string[];
+}
+
+/** A rule gives its choice, or the reason why it has none. */
+export type Outcome = Choice | string;
+export type Rule = [name: string, apply: () => Outcome | Promise<Outcome>];
+
+export function beginSearch(spec: ServerSpec, ports: Ports, options: ResolveOptions): Search {
+  const { trusted, steps, machine = localMachine(ports.env) } = options;
+  const isWindows = machine.platform === 'win32';
+  const path = isWindows ? win32 : posix;
+  const workspace = options.folders ?? [spec.folder].filter((folder) => folder !== machine.home);
+  const untrusted = trusted ? [] : workspace.flatMap((folder) => [folder, machine.realPath(folder)]);
+  const isOutside = (file: string) =>
+    untrusted.every((folder) => {
+      const route = path.relative(folder, file);
+      return route.split(path.sep)[0] === '..' || path.isAbsolute(route);
+    });
+  const allows = (file: string) => trusted || (isOutside(file) && isOutside(machine.realPath(file)));
+  const variables = mergeVariables(machine.platform, ports.env, spec.env);
+  // npx, uvx and `python -m` all load code or settings from the folder that they start in.
+  const defaultCwd = allows(spec.folder) ? spec.folder : ([machine.home].find(allows) ?? ports.storageDir);
+  const cwd = spec.cwd ? path.resolve(spec.folder, spec.cwd) : defaultCwd;
+  const search: Search = {
+    spec,
+    ports,
+    machine,
+    path,
+    isWindows,
+    trusted,
+    steps,
+    cwd,
+    variables,
+    searchPath: [],
+    allows,
+  };
+  search.searchPath = splitPath(search, variables.PATH ?? (isWindows ? '' : '/usr/bin:/bin'));
+  return search;
+}
+
+/** Relative entries are dropped: they would let whichever folder is open supply `node` or `python`. */
+export function splitPath({ path, allows }: Search, value: string): string[] {
+  const folders = value.split(path.delimiter).map((folder) => folder.replace(/^"(.*)"$/, '$1'));
+  return folders.filter((folder) => path.isAbsolute(folder) && allows(folder));
+}
+
+export async function firstChoice(search: Search, rules: Rule[]): Promise<Choice | undefined> {
+  for (const [rule, apply] of rules) {
+    const outcome = await apply();
+    const chosen = typeof outcome !== 'string';
+    search.steps.push({ rule, outcome: chosen ? outcome.command : outcome, chosen });
+    if (chosen) return outcome;
+  }
+  return undefined;
+}
+
+export function requireAllowed(search: Search, file: string): void {
+  if (!search.allows(file))
+    throw new Failure(`${file} is in a workspace that is not trusted. Trust the workspace to start this server.`);
+}
+
+/** `start` and the folders above it, nearest first, up to the home folder or one that other users can write to. */
+export function ancestors({ machine, path, allows }: Search, start: string): string[] {
+  const folders: string[] = [];
+  for (let folder = start; machine.kind(folder) !== 'shared'; folder = path.dirname(folder)) {
+    if (allows(folder)) folders.push(folder);
+    if (folder === machine.home || folder === path.dirname(folder)) break;
+  }
+  return folders;
+}
+
+/** The first file of one of these names in the first of `folders` that has one. */
+export function nearest({ machine, path }: Search, folders: string[], ...names: string[]): string | undefined {
+  return folders
+    .flatMap((folder) => names.map((name) => path.join(folder, name)))
+    .find((file) => machine.kind(file) === 'file');
+}
+
+/** Asks a helper program a question, in the environment that a server would get. */
+export function ask(search: Search, command: string, args: string[], cwd: string): Promise<string> {
+  const { machine, ports, path, searchPath } = search;
+  const env = mergeVariables(machine.platform, inherited(ports.env), { PATH: searchPath.join(path.delimiter) });
+  return machine.output(command, args, { cwd, env });
+}

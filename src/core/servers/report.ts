@@ -1,0 +1,51 @@
+import { FIX_LABELS } from '../../shared/failure';
+import { count, duration } from '../../shared/text';
+import { commandLine } from '../launch/advice';
+import type { Diagnosis, Server } from './types';
+
+const TRANSPORTS = { stdio: 'stdio', streamable: 'Streamable HTTP', sse: 'HTTP + SSE' };
+const STATES = {
+  disabled: 'disabled in its entry',
+  untrusted: 'waiting for the workspace to be trusted',
+  unaccepted: 'waiting for you to accept its definition',
+  idle: 'ready; starts on first use',
+  starting: 'starting',
+  running: 'running',
+  stopped: 'stopped',
+  needsSignIn: 'waiting for you to sign in',
+  failed: 'failed',
+};
+
+/** The plain text behind "Diagnose server" and `mcp-agent doctor`. It names variables, never their values. */
+export function diagnosisReport(
+  { spec, state, listing }: Pick<Server, 'spec' | 'state' | 'listing'>,
+  diagnosis: Diagnosis,
+): string {
+  const { steps, launch, transport, handshakeMs, protocolVersion, exit } = diagnosis;
+  const failure = state.kind === 'failed' ? state : undefined;
+  const rows: [label: string, value: string | false | undefined][] = [
+    ['Problem', failure?.message],
+    ['Fix', failure?.fixes.map((fix) => (fix.kind === 'copyCommand' ? fix.command : FIX_LABELS[fix.kind])).join('\n')],
+    ['Defined in', spec.source.file ? `${spec.source.label} (${spec.source.file})` : spec.source.label],
+    ['Tried', steps.map(({ rule, outcome, chosen }) => `${chosen ? '✓' : '·'} ${rule}: ${outcome}`).join('\n')],
+    ['Command', launch && commandLine([launch.command, ...launch.args])],
+    ['Folder', launch?.cwd],
+    [
+      'Variables',
+      launch?.variables
+        .toSorted()
+        .join(' ')
+        .replaceAll(/(.{70}\S*) /g, '$1\n'),
+    ],
+    ['Transport', transport && TRANSPORTS[transport]],
+    ['Handshake', handshakeMs !== undefined && duration(handshakeMs)],
+    ['Protocol', protocolVersion],
+    ['Offers', !failure && protocolVersion && count(listing.tools.length, 'tool')],
+    ['Exit', exit && (exit.signal ?? `code ${exit.code}`)],
+    ['Stderr', exit?.stderr.trimEnd()],
+  ];
+  const lines = rows.flatMap(([label, value]) =>
+    value ? value.split('\n').map((line, index) => `  ${(index === 0 ? label : '').padEnd(12)}${line}`.trimEnd()) : [],
+  );
+  return [`${spec.name}: ${STATES[state.kind]}`, ...lines].join('\n');
+}
