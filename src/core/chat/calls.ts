@@ -1,0 +1,185 @@
+// Runs the calls of one reply.
+import type { CallOutcome } from '../../shared/calls';
+import { isObject, type JsonObject } from '../../shared/json';
+import { clip, messageOf } from '../../shared/text';
+import type { CallState } from '../../shared/transcript';
+import type { ModelCall } from '../models/types';
+import type { Server } from '../servers/types';
+import type { CatalogTool } from '../tools/types';
+import { newId, parseJson, type ResultLine, type StoredCall } from './format';
+import { callItem, doneState } from './items';
+import type { Toolset } from './offer';
+import { findTools, readResult, type OwnAnswer } from './own-tools';
+import { boundResult, textLimit } from './results';
+import type { Turn } from './session';
+
+export interface RunningCall {
+  call: StoredCall;
+  tool?: CatalogTool;
+  /** Never rejects. */
+  result: Promise<ResultLine>;
+}
+
+export function isReadOnly({ tool }: CatalogTool): boolean {
+  return tool.annotations?.readOnlyHint === true;
+}
+
+function refusal(id: string, status: 'invalid' | 'failed' | 'cancelled', message: string): ResultLine {
+  return { type: 'result', id, outcome: { status, message } };
+}
+
+async function callOwnTool(id: string, run: () => Promise<OwnAnswer>): Promise<ResultLine> {
+  const start = performance.now();
+  const answer = await run();
+  if ('problem' in answer) return refusal(id, 'invalid', answer.problem);
+  const result = { content: [{ type: 'text' as const, text: answer.text }] };
+  const outcome: CallOutcome = { status: 'ok', result, durationMs: performance.now() - start, warnings: [] };
+  return { type: 'result', id, outcome, loads: answer.loads };
+}
+
+/** Takes a call through the gate, showing each phase in its card. */
+async function callServer(turn: Turn, call: StoredCall, tool: CatalogTool, args: JsonObject, earlier: RunningCall[]) {
+  const { services, store, approvals, elicitations, signal } = turn;
+  const conflicting = earlier.filter(
+    (other) => other.tool?.server === tool.server && !(isReadOnly(other.tool) && isReadOnly(tool)),
+  );
+  let state: CallState = { phase: 'waiting' };
+  let ended = false;
+  const show = (next: CallState) => {
+    state = next;
+    if (!ended) store.put(callItem(call, state));
+  };
+  const showRunning = (change: object) =>
+    show({ ...(state.phase === 'running' && state), ...change, phase: 'running' });
+  const outcome = await services.gate.call({
+    tool,
+    arguments: args,
+    signal,
+    caller: {
+      chatId: store.id,
+      async approve(request, cancel) {
+        const before = state;
+        const answer = await approvals.ask(call.id, cancel, { allow: false }, () =>
+          show({ phase: 'approval', request }),
+        );
+        show(before);
+        return answer;
+      },
+    },
+    async beforeSend() {
+      await Promise.all(conflicting.map(({ result }) => result));
+      if (!signal.aborted) showRunning({});
+    },
+    onProgress: (progress) => showRunning({ progress }),
+    async elicit(elicitation, cancel) {
+      const answer = await elicitations.ask(call.id, cancel, { action: 'cancel' }, () => showRunning({ elicitation }));
+      if (state.phase === 'running' && state.elicitation === elicitation) showRunning({ elicitation: undefined });
+      return answer;
+    },
+  });
+  ended = true;
+  elicitations.answer(call.id, { action: 'cancel' });
+  return outcome;
+}
+
+function whyUnknown({ services: { catalog } }: Turn, { indexed, search }: Toolset, name: string): string {
+  const known = catalog.find(name);
+  if (known)
+    return `${name} cannot be used now. ${known.tool.problem ?? 'It is switched off, or its server is stopped.'}`;
+  const advice = indexed ? `Find the right one with ${search.name}.` : 'Call only the tools that you were given.';
+  return `There is no tool named ${JSON.stringify(clip(name, 100))}. ${advice}`;
+}
+
+async function execute(turn: Turn, toolset: Toolset, call: StoredCall, earlier: RunningCall[]): Promise<ResultLine> {
+  const { id, alias } = call;
+  const { byAlias, search, reader, contextWindow } = toolset;
+  const args = parseJson(call.arguments);
+  if (!isObject(args)) {
+    const cause = args === undefined ? 'were cut off or are not valid JSON' : 'are not a JSON object';
+    return refusal(
+      id,
+      'invalid',
+      `The call was not run: its arguments ${cause}. They were: ${clip(call.arguments, 300)}`,
+    );
+  }
+  const limit = textLimit(contextWindow);
+  if (alias === search.name) return callOwnTool(id, () => findTools(toolset.tools, args, toolset.room));
+  if (alias === reader.name) return callOwnTool(id, () => readResult(turn.store, args, limit));
+  const tool = byAlias.get(alias);
+  if (!tool) return refusal(id, 'invalid', whyUnknown(turn, toolset, alias));
+  const outcome = await callServer(turn, call, tool, args, earlier);
+  return boundResult(id, outcome, { folder: turn.store.folder, limit, reader: reader.name });
+}
+
+export class StepCalls {
+  private readonly early = new Map<string, RunningCall>();
+  /** Servers with a call in this reply that is not read-only, which later calls must not overtake. */
+  private readonly written = new Set<Server>();
+
+  constructor(
+    private readonly turn: Turn,
+    private readonly toolset: Toolset,
+  ) {}
+
+  onName(name: string): void {
+    const tool = this.toolset.byAlias.get(name);
+    if (!tool) return;
+    if (!isReadOnly(tool)) this.written.add(tool.server);
+    this.turn.services.gate.warm(tool);
+  }
+
+  /** Starts a call while the model is still writing, if that can do no harm. */
+  onCall(call: ModelCall): void {
+    const { services, store } = this.turn;
+    const tool = this.toolset.byAlias.get(call.name);
+    if (!tool || this.early.has(call.id)) return;
+    if (!isReadOnly(tool)) this.written.add(tool.server);
+    if (this.written.has(tool.server) || services.gate.needsApproval(tool, store.id)) return;
+    this.early.set(call.id, this.start(this.describe(call), []));
+  }
+
+  /**
+   * Starts the rest, after `storeReply` has put all on record. With `whyNot` they get that as their result instead.
+   * Resolves when each call has its result stored.
+   */
+  async finish(calls: ModelCall[], storeReply: (calls: StoredCall[]) => void, whyNot?: string) {
+    const started = new Map([...this.early.values()].map((running) => [running.call, running]));
+    const listed = calls.map((call) => this.early.get(call.id)?.call ?? this.describe(call));
+    const all = [...new Set([...listed, ...started.keys()])];
+    storeReply(all);
+    const running: RunningCall[] = [];
+    for (const call of all) running.push(started.get(call) ?? this.start(call, running, whyNot));
+    return Promise.all(
+      running.map(async ({ call, tool, result }) => {
+        const line = await result;
+        this.turn.store.record(line);
+        return { call, tool, line };
+      }),
+    );
+  }
+
+  private describe({ id: callId, name: alias, arguments: args }: ModelCall): StoredCall {
+    const entry = this.toolset.byAlias.get(alias);
+    return {
+      id: newId(),
+      callId,
+      alias,
+      server: entry?.server.spec.name,
+      tool: entry?.tool.name ?? alias,
+      arguments: args,
+    };
+  }
+
+  private start(call: StoredCall, earlier: RunningCall[], whyNot?: string): RunningCall {
+    const { store } = this.turn;
+    store.put(callItem(call, { phase: 'waiting' }));
+    const pending = whyNot
+      ? Promise.resolve(refusal(call.id, 'cancelled', whyNot))
+      : execute(this.turn, this.toolset, call, earlier).catch((error) => refusal(call.id, 'failed', messageOf(error)));
+    const result = pending.then((line) => {
+      store.put(callItem(call, doneState(line, store.folder)));
+      return line;
+    });
+    return { call, tool: this.toolset.byAlias.get(call.alias), result };
+  }
+}

@@ -1,0 +1,174 @@
+import type { ApprovalAnswer } from '../../shared/calls';
+import { clip, messageOf } from '../../shared/text';
+import { attachmentProblem, type Attachment } from '../../shared/transcript';
+import { traceTurn } from '../tracing/spans';
+import { Context } from './context';
+import { newId, type UserEntry } from './format';
+import { UNFINISHED, userItem } from './items';
+import { Offer } from './offer';
+import { Questions } from './questions';
+import type { Session } from './session';
+import type { ChatStore } from './store';
+import { runTurn } from './turn';
+import type { Chat } from './types';
+
+export interface OpenChat extends Chat {
+  readonly store: ChatStore;
+  /** Stops, and resolves when every result is stored. */
+  settle(): Promise<void>;
+}
+
+export function titleFrom(text: string): string {
+  return clip(text.trim().slice(0, 1000).replaceAll(/\s+/g, ' '), 80);
+}
+
+export function createChat(store: ChatStore, shared: Pick<Session, 'services' | 'slowServers'>): OpenChat {
+  const session: Session = {
+    ...shared,
+    store,
+    context: new Context(),
+    offer: new Offer(),
+    approvals: new Questions(),
+    elicitations: new Questions(),
+    gauges: new Map(),
+  };
+  let running: { controller: AbortController; done: Promise<void> } | undefined;
+  let offeredFor: unknown;
+
+  function catchUp(): void {
+    try {
+      store.catchUp();
+    } catch (error) {
+      shared.services.ports.log.write('warn', `The chat's file could not be read again: ${messageOf(error)}`);
+    }
+    const { history } = store;
+    if (offeredFor === history) return;
+    offeredFor = history;
+    for (const entry of history.entries)
+      if (entry.type === 'reply')
+        for (const call of entry.calls) session.offer.load([call.alias, ...(history.resultOf(call).loads ?? [])]);
+  }
+
+  /** Stops the turn in progress, lets `begin` change the history, and runs a turn if it returns true. */
+  function run(begin: () => boolean): Promise<void> {
+    const previous = running;
+    const controller = new AbortController();
+    let finish = () => {};
+    const current = { controller, done: new Promise<void>((resolve) => (finish = resolve)) };
+    running = current;
+    async function work(): Promise<void> {
+      previous?.controller.abort();
+      if (previous) await previous.done;
+      catchUp();
+      if (!begin()) return;
+      store.updateStatus({ busy: true });
+      store.warnIfUnsaved();
+      await traceTurn(shared.services.ports, store.id, () => runTurn(session, controller.signal));
+    }
+    return work().finally(() => {
+      if (running === current) {
+        running = undefined;
+        store.updateStatus({ busy: false, activity: undefined });
+      }
+      finish();
+    });
+  }
+
+  function cut(from: string): void {
+    store.record({ type: 'cut', from });
+    store.emit({ type: 'truncate', id: from });
+  }
+
+  function dropUnfinished(): void {
+    if (store.transcript.items.at(-1) === UNFINISHED) store.emit({ type: 'truncate', id: UNFINISHED.id });
+  }
+
+  function addMessage(text: string, offered: Attachment[], replaces?: string): boolean {
+    const attachments: Attachment[] = [];
+    const problems: string[] = [];
+    for (const attachment of offered) {
+      const problem = attachmentProblem(attachment, attachments);
+      if (problem) problems.push(problem);
+      else attachments.push(attachment);
+    }
+    const { title, excluded } = store.history;
+    if (!title) {
+      store.record({ type: 'title', title: titleFrom(text) || titleFrom(offered[0]?.label ?? '') || 'Untitled' });
+      if (excluded.length > 0) store.record({ type: 'exclude', tools: excluded });
+    }
+    const entry: UserEntry = { type: 'user', id: newId(), text, attachments, replaces };
+    store.record(entry);
+    dropUnfinished();
+    if (replaces) store.emit({ type: 'truncate', id: replaces });
+    store.put(userItem(entry));
+    if (problems.length === 0) return true;
+    store.notify(entry.id, {
+      level: 'error',
+      text: `${problems[0]} Continue sends the message without it.`,
+      action: 'continue',
+    });
+    return false;
+  }
+
+  function answerApproval(id: string, answer: ApprovalAnswer): void {
+    const { items } = store.transcript;
+    const answered = items.findLast((item) => item.id === id);
+    session.approvals.answer(id, answer);
+    if (answer.allow !== 'chat' && answer.allow !== 'always') return;
+    if (answered?.kind !== 'call' || answered.state.phase !== 'approval' || !answered.state.request.canRemember) return;
+    // The answer covers the other calls of that tool which are already waiting.
+    for (const item of items.filter((one) => one.kind === 'call' && one.alias === answered.alias))
+      if (item.kind === 'call' && item.state.phase === 'approval' && !item.state.request.invalid)
+        session.approvals.answer(item.id, { allow: 'once' });
+  }
+
+  return {
+    id: store.id,
+    store,
+    transcript: store.transcript,
+    onEvent: store.events.on,
+    async send(text, attachments = []) {
+      if (text.trim() || attachments.length > 0) await run(() => addMessage(text, attachments));
+    },
+    async edit(id, text) {
+      const old = store.history.entries.find((entry) => entry.id === id);
+      const attachments = old?.type === 'user' ? old.attachments : [];
+      if (text.trim() || attachments.length > 0)
+        await run(() => addMessage(text, attachments, old?.type === 'user' ? id : undefined));
+    },
+    resume: () =>
+      running?.done ??
+      run(() => {
+        const unfinished = store.transcript.items.at(-1) === UNFINISHED;
+        dropUnfinished();
+        const last = store.history.entries.at(-1);
+        if (last?.type !== 'notice' || !last.action) return unfinished;
+        // Retry asks again for a reply that broke off, while Continue goes on from it.
+        const reply = store.history.entries.at(-2);
+        cut(last.action === 'retry' && reply?.type === 'reply' && reply.calls.length === 0 ? reply.id : last.id);
+        return true;
+      }),
+    regenerate: () =>
+      run(() => {
+        dropUnfinished();
+        const { entries } = store.history;
+        const asked = entries.findLastIndex(({ type }) => type === 'user');
+        const answer = entries[asked + 1];
+        if (asked >= 0 && answer) cut(answer.id);
+        return asked >= 0;
+      }),
+    stop: () => running?.controller.abort(),
+    async settle() {
+      while (running) {
+        running.controller.abort();
+        await running.done;
+      }
+    },
+    answerApproval,
+    answerElicitation: (id, answer) => session.elicitations.answer(id, answer),
+    excludeTools(tools) {
+      store.record({ type: 'exclude', tools: [...tools] });
+      store.updateStatus();
+    },
+  };
+}

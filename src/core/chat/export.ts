@@ -1,0 +1,81 @@
+import { lexer, type Token } from 'marked';
+import { resultText } from '../../shared/results';
+import { duration } from '../../shared/text';
+import type { CallItem, Item, Transcript } from '../../shared/transcript';
+
+/** A fence that nothing in the text can close. */
+function fenced(text: string, language = ''): string {
+  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}${language}\n${text}\n${fence}`;
+}
+
+function plain(text: string): string {
+  return text.replaceAll(/\s+/g, ' ').replaceAll(/[\\`*_[\]<>&]/g, '\\$&');
+}
+
+/** Outside code, a preview must show a model's images and HTML as text, not load them. */
+function inert(markdown: string): string {
+  const escape = (token: Token): string => {
+    if (token.type === 'code' || token.type === 'codespan' || !/<|!\[/.test(token.raw)) return token.raw;
+    const children = 'items' in token ? (token.items as Token[]) : 'tokens' in token ? (token.tokens ?? []) : [];
+    const defuse = (text: string) => text.replaceAll('<', '&lt;').replaceAll('![', '!\\[');
+    let rest = token.raw;
+    let done = '';
+    for (const child of token.type === 'image' ? [] : children) {
+      const at = rest.indexOf(child.raw);
+      if (at < 0) continue;
+      done += defuse(rest.slice(0, at)) + escape(child);
+      rest = rest.slice(at + child.raw.length);
+    }
+    return done + defuse(rest);
+  };
+  const source = markdown.replaceAll(/\r\n?/g, '\n');
+  const tokens = lexer(source);
+  const last = tokens.at(-1);
+  // A reply that was stopped within a code block would swallow the rest of the export.
+  const open = last?.type === 'code' ? /^ {0,3}(`{3,}|~{3,})/.exec(last.raw)?.[1] : undefined;
+  const closing = open && !last?.raw.trimEnd().slice(open.length).endsWith(open) ? `\n${open}` : '';
+  return escape({ type: 'root', raw: source, tokens }) + closing;
+}
+
+function callBlocks({ server, tool, arguments: args, state }: CallItem): string[] {
+  const name = plain(server ? `${server}: ${tool}` : tool);
+  if (state.phase !== 'done') return [`**Tool call** ${name} (not finished)`, fenced(args, 'json')];
+  const { outcome, fullResult } = state;
+  if (!('result' in outcome))
+    return [`**Tool call** ${name} (${outcome.status})`, fenced(args, 'json'), fenced(outcome.message)];
+  return [
+    `**Tool call** ${name} (${outcome.status}, ${duration(outcome.durationMs)})`,
+    fenced(outcome.editedArguments ? JSON.stringify(outcome.editedArguments) : args, 'json'),
+    fenced(resultText(outcome.result)),
+    ...[...outcome.warnings, ...(fullResult ? [`The whole result is in ${fullResult}`] : [])].map(
+      (note) => `> ${plain(note)}`,
+    ),
+  ];
+}
+
+function blocksOf(item: Item, previous: Item | undefined): string[] {
+  switch (item.kind) {
+    case 'user':
+      return [
+        '## You',
+        inert(item.text),
+        ...item.attachments.flatMap((attachment) => [
+          `**Attached** ${plain(attachment.label)}`,
+          attachment.kind === 'text' ? fenced(attachment.text) : '',
+        ]),
+      ];
+    case 'reply':
+      return [previous?.kind === 'call' ? '' : `## Assistant (${plain(item.model)})`, inert(item.text)];
+    case 'call':
+      return callBlocks(item);
+    case 'notice':
+      return [`> ${plain(item.text)}`];
+  }
+}
+
+export function toMarkdown({ items, status }: Transcript): string {
+  const blocks = items.flatMap((item, index) => blocksOf(item, items[index - 1]));
+  return `${[`# ${plain(status.title)}`, ...blocks].filter(Boolean).join('\n\n')}\n`;
+}
