@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { ApprovalAnswer } from '../../shared/calls';
 import { clip, messageOf } from '../../shared/text';
 import { attachmentProblem, type Attachment } from '../../shared/transcript';
@@ -53,6 +54,8 @@ export function createChat(store: ChatStore, shared: Pick<Session, 'services' | 
   function run(begin: () => boolean): Promise<void> {
     const previous = running;
     const controller = new AbortController();
+    // Each of a step's calls listens, and there can be many.
+    setMaxListeners(0, controller.signal);
     let finish = () => {};
     const current = { controller, done: new Promise<void>((resolve) => (finish = resolve)) };
     running = current;
@@ -91,13 +94,13 @@ export function createChat(store: ChatStore, shared: Pick<Session, 'services' | 
       if (problem) problems.push(problem);
       else attachments.push(attachment);
     }
-    const { title, excluded } = store.history;
-    if (!title) {
+    const { title, excluded, entries } = store.history;
+    if (!title)
       store.record({ type: 'title', title: titleFrom(text) || titleFrom(offered[0]?.label ?? '') || 'Untitled' });
-      if (excluded.length > 0) store.record({ type: 'exclude', tools: excluded });
-    }
+    const isFirst = entries.length === 0;
     const entry: UserEntry = { type: 'user', id: newId(), text, attachments, replaces };
     store.record(entry);
+    if (isFirst && excluded.length > 0) store.record({ type: 'exclude', tools: excluded });
     dropUnfinished();
     if (replaces) store.emit({ type: 'truncate', id: replaces });
     store.put(userItem(entry));
@@ -145,7 +148,8 @@ export function createChat(store: ChatStore, shared: Pick<Session, 'services' | 
         if (last?.type !== 'notice' || !last.action) return unfinished;
         // Retry asks again for a reply that broke off, while Continue goes on from it.
         const reply = store.history.entries.at(-2);
-        cut(last.action === 'retry' && reply?.type === 'reply' && reply.calls.length === 0 ? reply.id : last.id);
+        const useless = reply?.type === 'reply' && reply.calls.length === 0 && (reply.failed || !reply.text.trim());
+        cut(useless ? reply.id : last.id);
         return true;
       }),
     regenerate: () =>

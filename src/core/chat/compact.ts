@@ -13,6 +13,8 @@ const TRIGGER = 0.8;
 const ENOUGH = 0.6;
 const KEPT = 0.3;
 const MAX_SUMMARY_CHARS = 8000;
+/** Screenshots are cheap in tokens, but soon make a request too large to send. */
+const MAX_IMAGE_DATA = 15_000_000;
 
 const SUMMARISE =
   'Summarise this conversation between a user and an assistant with tools, so that the assistant can carry on from ' +
@@ -83,6 +85,9 @@ async function summarise(turn: Turn, parts: Part[], room: number) {
 /** `room` is how many characters of messages the model takes. */
 export async function compact(turn: Turn, room: number, reader: string): Promise<void> {
   const { context } = turn;
+  const newest = context.parts.at(-1)?.entry.id;
+  if (newest && context.imageData > MAX_IMAGE_DATA && elidable(context.parts.slice(0, -1)) > 0)
+    record(turn, { id: newId(), before: newest }, reader);
   if (context.size <= room * TRIGGER) return;
   // A change that frees little would come again at every step.
   const worthwhile = Math.max(1000, room * 0.1);

@@ -46,6 +46,8 @@ export class Context {
   /** What stands in for everything before the first part. */
   summary: string | undefined;
   size = 0;
+  /** The base64 characters of the images in results. */
+  imageData = 0;
   hasElided = false;
   private messages: ModelMessage[] = [];
   private entries: Entry[] = [];
@@ -79,7 +81,7 @@ export class Context {
     this.entries = entries;
     this.parts = [];
     this.messages = [];
-    this.size = 0;
+    this.size = this.imageData = 0;
     this.callIds = new Set();
     this.hasElided = whole > start;
     this.summary = start > 0 ? summarised?.summary : undefined;
@@ -107,6 +109,8 @@ export class Context {
     const size = messages.reduce((sum, message) => sum + sizeOf(message), 0);
     this.messages.push(...messages);
     this.size += size;
+    for (const message of messages)
+      if (message.role === 'tool') for (const { data } of message.images ?? []) this.imageData += data.length;
     return size;
   }
 

@@ -50,7 +50,7 @@ export class ChatStore {
   record(line: Line): void {
     this.history.apply(line);
     // Until its first message a chat has no file.
-    if (!this.history.title) return;
+    if (line.type === 'exclude' && this.history.entries.length === 0) return;
     try {
       this.file.append(line);
       this.saveError = undefined;
