@@ -63,6 +63,8 @@ export interface ModelReply {
   replay?: Replay;
   usage?: Usage;
   end: 'done' | 'length' | 'aborted' | ModelFailure;
+  /** For the user, not the model: why a finished reply is probably not what they wanted. */
+  hint?: string;
 }
 
 export interface Model {
@@ -70,7 +72,7 @@ export interface Model {
   /** As OpenTelemetry's `gen_ai.provider.name`. */
   provider: string;
   maxTools: number;
-  /** In tokens, when the endpoint tells. */
+  /** In tokens, when the endpoint tells. It may first do so by refusing a request as too long. */
   contextWindow?: number;
   /** Never rejects. */
   stream(request: ModelRequest, onEvent: (event: ModelEvent) => void): Promise<ModelReply>;
@@ -82,4 +84,18 @@ export interface ModelSettings {
   baseUrl?: string;
   api?: 'auto' | 'responses' | 'chat' | 'vscode';
   azureApiVersion?: string;
+}
+
+/** Where a model is served, with all that a request to it needs. */
+export interface Endpoint {
+  /** Without credentials, query or a trailing slash. */
+  baseUrl: string;
+  query: Record<string, string>;
+  provider: string;
+  /** Credentials, for this origin only. */
+  headers: Record<string, string>;
+  /** Values to mask in everything shown or stored. */
+  secrets: string[];
+  /** How to give this endpoint a key, or a better one: the end of a sentence. */
+  keyAdvice: string;
 }

@@ -1,3 +1,29 @@
+import * as vscode from 'vscode';
+import { chooseSource, readSources } from '../../core/models/sources';
+import type { Model } from '../../core/models/types';
+import type { Disposable } from '../../shared/emitter';
 import type { Host } from '../host';
+import { readModelSettings, SECTION } from './settings';
 
 export function registerModel(_host: Host): void {}
+
+/** Rejects with a `Failure` that says how to set a model when there is none. */
+export async function currentModel({ ports, settings }: Host): Promise<Model> {
+  const { resolveModel } = await import('../../core/models/resolve');
+  return resolveModel(readModelSettings(), ports, settings.workspace);
+}
+
+/** The current model's name, without loading or contacting anything. */
+export function modelLabel({ ports, settings }: Host): string | undefined {
+  return readModelSettings().name ?? chooseSource(readSources(ports.env, settings.workspace), undefined).name;
+}
+
+export function onModelChange(listener: () => void): Disposable {
+  const dotEnv = vscode.workspace.createFileSystemWatcher('**/.env');
+  return vscode.Disposable.from(
+    dotEnv,
+    ...[dotEnv.onDidCreate, dotEnv.onDidChange, dotEnv.onDidDelete].map((on) => on(() => listener())),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => listener()),
+    vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration(SECTION) && listener()),
+  );
+}

@@ -1,0 +1,14 @@
+const FULL =
+  /context[_ ]length|context (window|size)|maximum (prompt|model) length|prompt is too long|input token count.*exceeds|too large for model|token limit|request too large/i;
+
+const LIMIT =
+  /(?:maximum (?:context|prompt|model) length (?:is|of)|context (?:size|length of only) \(?|tokens > |tokens allowed \(|for model with) ?(\d{3,})/i;
+
+/** Every provider has its own words for it, and few have a code. */
+export function isContextFull(error: string): boolean {
+  return FULL.test(error);
+}
+
+export function contextWindowIn(error: string): number | undefined {
+  return Number(LIMIT.exec(error)?.[1]) || undefined;
+}

@@ -1,0 +1,119 @@
+import { createParser } from 'eventsource-parser';
+import type { OpenAI } from 'openai';
+import { parseObject, type ReplyBuilder } from './reply';
+import type { Wire, WireReader } from './wire';
+
+/** How long an endpoint may stay silent, in milliseconds. */
+export interface Patience {
+  /** Until the user is told that nothing is arriving. */
+  notice: number;
+  /** Before any output: a model may be loading, reading a long prompt or reasoning unseen. */
+  first: number;
+  next: number;
+}
+
+/** In characters: far above any model's longest reply, with the framing that streaming adds to it. */
+const LONGEST_ANSWER = 256 * 2 ** 20;
+const LONGEST_EVENT = 32 * 2 ** 20;
+
+/** An answer that was no error, and no whole reply either. */
+export class BrokenAnswer extends Error {
+  constructor(readonly how: 'stalled' | 'cut' | 'garbled' | 'endless' | 'foreign') {
+    super(how);
+  }
+}
+
+async function readAnswer(response: Response, reader: WireReader, reply: ReplyBuilder, onData: () => void) {
+  const body = response.body?.getReader();
+  const decoder = new TextDecoder();
+  let last = false;
+  let size = 0;
+  // The answer so far, until an event shows it to be a stream. Content types are too often wrong to go by.
+  let whole: string | undefined = '';
+  const parser = createParser({
+    maxBufferSize: LONGEST_EVENT,
+    onError(error) {
+      if (error.type === 'max-buffer-size-exceeded') throw new BrokenAnswer('endless');
+    },
+    onEvent({ data }) {
+      whole = undefined;
+      if (last || !data) return;
+      if (data === '[DONE]') {
+        reply.end ??= 'done';
+        last = true;
+        return;
+      }
+      const event = parseObject(data);
+      if (!event) throw new BrokenAnswer('garbled');
+      last = reader.onEvent(event);
+    },
+  });
+
+  while (body && !last) {
+    const { value } = await body.read().catch(() => ({ value: undefined }));
+    if (!value) break;
+    const text = decoder.decode(value, { stream: true });
+    if ((size += text.length) > LONGEST_ANSWER) throw new BrokenAnswer('endless');
+    if (whole !== undefined) whole += text;
+    parser.feed(text);
+    // A comment line only keeps the connection open; it is no sign that the model is working.
+    if (!text.startsWith(':') || text.includes('data:')) onData();
+  }
+  if (last) return body;
+
+  if (whole !== undefined && /\S/.test(whole) && !/^\s*(:|data:|event:)/.test(whole)) {
+    reader.onWhole(parseObject(whole) ?? {});
+    if (!reply.end) throw new BrokenAnswer('foreign');
+  }
+  // The last event may lack its blank line.
+  if (!reply.end) parser.feed('\n\n');
+  if (!reply.end) throw new BrokenAnswer('cut');
+  return undefined;
+}
+
+/** Reading to the end lets the next step use the same connection. */
+async function drain(body: ReadableStreamDefaultReader, abort: () => void): Promise<void> {
+  const giveUp = setTimeout(abort, 1000);
+  const rest = await body.read().catch(() => undefined);
+  if (rest && !rest.done) abort();
+  clearTimeout(giveUp);
+}
+
+/** Sends one request and reads its answer into `reply`. Resolves only when the model has ended the reply. */
+export async function exchange(
+  client: OpenAI,
+  wire: Wire,
+  reader: WireReader,
+  reply: ReplyBuilder,
+  patience: Patience,
+  onSilence: () => void,
+): Promise<void> {
+  const { request } = reply;
+  const controller = new AbortController();
+  const abort = () => controller.abort();
+  request.signal.addEventListener('abort', abort);
+  let stalled = false;
+  let silentMs = 0;
+  const watch = setInterval(() => {
+    if (silentMs === 0) onSilence();
+    silentMs += patience.notice;
+    stalled = silentMs >= (reply.isEmpty ? patience.first : patience.next);
+    if (stalled) abort();
+  }, patience.notice);
+
+  try {
+    const options = { body: wire.encode(request), signal: controller.signal };
+    const response = await client.post(wire.path, options).asResponse();
+    const rest = await readAnswer(response, reader, reply, () => {
+      silentMs = 0;
+      watch.refresh();
+    });
+    if (rest) void drain(rest, abort);
+  } catch (error) {
+    abort();
+    throw stalled ? new BrokenAnswer('stalled') : error;
+  } finally {
+    clearInterval(watch);
+    request.signal.removeEventListener('abort', abort);
+  }
+}

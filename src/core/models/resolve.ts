@@ -1,0 +1,112 @@
+import type { Workspace } from '../config/spec';
+import { hashOf } from '../hash';
+import type { Ports } from '../ports';
+import { Records } from '../records';
+import { type Access, endpointOf, modelFailure, parseBaseUrl } from './address';
+import { OPENAI_URL, providerAt } from './providers';
+import { chooseSource, readSources, type Source } from './sources';
+import type { Endpoint, Model, ModelSettings } from './types';
+
+/** The latest model is kept, and with it its encoded history and what its endpoint was found to refuse. */
+const latest = new WeakMap<Ports, { id: string; model: Model }>();
+
+export function keyName(url: URL): string {
+  return `model:${url.origin}`;
+}
+
+/** Context windows that an endpoint's model list gave, by base URL and model. */
+export function contextWindows(ports: Ports): Records<number> {
+  return new Records(ports.storageDir, 'context-windows');
+}
+
+function urlOf(source: Source): URL {
+  return parseBaseUrl(source.url ?? OPENAI_URL, `${source.urlVariable} in ${source.file ?? 'the environment'}`);
+}
+
+function isKeyFor(source: Source, url: URL, ports: Ports): boolean {
+  if (!source.key) return false;
+  // A command line is given its URL and its environment together, so a key with no URL of its own is for that URL.
+  if (!source.url && !source.file && !ports.editor) return !source.azure || /\.azure\./.test(url.hostname);
+  try {
+    return Boolean(source.url ?? source.defaultUrl) && urlOf(source).origin === url.origin;
+  } catch {
+    return false;
+  }
+}
+
+async function confirmWorkspaceSource(file: string, url: URL, ports: Ports): Promise<void> {
+  const accepted = new Records<true>(ports.storageDir, 'model-endpoints');
+  const address = url.origin + url.pathname;
+  if (accepted.get(`${file} ${address}`)) return;
+  const detail = `${file} sets up a model at ${address}. Your messages and tool results will be sent there, with no key but that file's own.`;
+  if (!(await ports.ask.confirm("Use this workspace's model endpoint?", detail, 'Use endpoint'))) {
+    throw modelFailure(`The endpoint ${address} from ${file} was not accepted; accept it, or set a model of your own.`);
+  }
+  await accepted.set(`${file} ${address}`, true);
+}
+
+async function accessThrough(source: Source, url: URL, ports: Ports): Promise<Access> {
+  if (source.file) await confirmWorkspaceSource(source.file, url, ports);
+  return { ...source, url, keyAdvice: `check ${source.keyVariable} in ${source.file ?? 'the environment'}` };
+}
+
+/** For a URL that the user chose: the key that was stored or set for its origin, if any. */
+export async function accessTo(url: URL, sources: Source[], ports: Ports): Promise<Access> {
+  const key = await ports.secrets.get(keyName(url));
+  const source = key ? undefined : sources.find((candidate) => isKeyFor(candidate, url, ports));
+  if (source) return accessThrough(source, url, ports);
+  const keyAdvice = ports.editor
+    ? 'enter a key with "MCP Agent: Select model"'
+    : 'set OPENAI_API_KEY, with OPENAI_BASE_URL unset or naming this endpoint';
+  return { url, key, keyAdvice };
+}
+
+async function locate(settings: ModelSettings, ports: Ports, sources: Source[]): Promise<[Endpoint, string]> {
+  const chosen = chooseSource(sources, settings.name?.trim());
+  const { source } = chosen;
+  let name = chosen.name;
+  let url: URL | undefined;
+  if (settings.baseUrl?.trim()) {
+    url = parseBaseUrl(settings.baseUrl, ports.editor ? 'mcpAgent.model.baseUrl' : '--base-url');
+    name = settings.name?.trim() || (/\/openai\/deployments\/([^/]+)/.exec(url.pathname)?.[1] ?? name);
+  } else if (source) url = urlOf(source);
+  else if (name) url = new URL(OPENAI_URL);
+
+  if (!url || !name) {
+    const how = ports.editor
+      ? 'run "MCP Agent: Select model", or set'
+      : 'pass --model NAME (and --base-url URL unless it is at OpenAI), or set';
+    throw modelFailure(`No model is set; ${how} OPENAI_MODEL${url ? '' : ' and OPENAI_API_KEY'}.`);
+  }
+
+  // An endpoint that a workspace names gets that file's key or none, never one of the user's own.
+  const direct = source && !settings.baseUrl?.trim() && (source.file || source.key);
+  const access = direct ? await accessThrough(source, url, ports) : await accessTo(url, sources, ports);
+  const inherited = settings.baseUrl?.trim() ? access : (source ?? access);
+  const endpoint = endpointOf({
+    ...access,
+    azure: inherited.azure,
+    azureApiVersion: settings.azureApiVersion?.trim() || inherited.azureApiVersion,
+  });
+  const known = providerAt(url);
+  if (known && !known.local && !endpoint.headers.authorization) {
+    throw modelFailure(`${known.label} needs an API key; ${access.keyAdvice}.`);
+  }
+  return [endpoint, name];
+}
+
+/** Contacts nothing. Rejects with a `Failure` that says what is missing. */
+export async function resolveModel(settings: ModelSettings, ports: Ports, workspace: Workspace): Promise<Model> {
+  const { api = 'auto' } = settings;
+  if (api === 'vscode')
+    throw modelFailure("VS Code's language models work only inside the editor; choose another API.");
+  const [endpoint, name] = await locate(settings, ports, readSources(ports.env, workspace));
+  const id = hashOf([endpoint, name, api]);
+  const kept = latest.get(ports);
+  if (kept?.id === id) return kept.model;
+  const { createModel } = await import('./http-model');
+  const model = createModel({ endpoint, name, api, log: ports.log });
+  model.contextWindow = contextWindows(ports).get(`${endpoint.baseUrl} ${name}`);
+  latest.set(ports, { id, model });
+  return model;
+}

@@ -1,0 +1,85 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseEnv } from 'node:util';
+import type { Workspace } from '../config/spec';
+import { OPENAI_URL } from './providers';
+
+/** An endpoint and the key that was given for it, in the environment or in one `.env` file. */
+export interface Source {
+  /** The workspace's file; the process's own environment has none. */
+  file?: string;
+  urlVariable: string;
+  keyVariable: string;
+  url?: string;
+  /** Where the key belongs when no URL is given. */
+  defaultUrl?: string;
+  key?: string;
+  name?: string;
+  azure: boolean;
+  azureApiVersion?: string;
+  headers?: Record<string, string>;
+}
+
+function sourcesIn(variables: NodeJS.ProcessEnv, file?: string): Source[] {
+  const read = (...names: string[]) => names.map((name) => variables[name]?.trim()).find(Boolean);
+  const organization = read('OPENAI_ORG_ID');
+  const project = read('OPENAI_PROJECT_ID');
+  return [
+    {
+      file,
+      urlVariable: 'AZURE_OPENAI_ENDPOINT',
+      keyVariable: 'AZURE_OPENAI_API_KEY',
+      url: read('AZURE_OPENAI_ENDPOINT'),
+      key: read('AZURE_OPENAI_API_KEY', 'AZURE_OPENAI_KEY'),
+      name: read(
+        'AZURE_OPENAI_DEPLOYMENT',
+        'AZURE_OPENAI_DEPLOYMENT_NAME',
+        'AZURE_OPENAI_CHAT_DEPLOYMENT_NAME',
+        'AZURE_OPENAI_MODEL',
+      ),
+      azure: true,
+      azureApiVersion: read('AZURE_OPENAI_API_VERSION', 'OPENAI_API_VERSION'),
+    },
+    {
+      file,
+      urlVariable: 'OPENAI_BASE_URL',
+      keyVariable: 'OPENAI_API_KEY',
+      url: read('OPENAI_BASE_URL', 'OPENAI_API_BASE'),
+      defaultUrl: OPENAI_URL,
+      key: read('OPENAI_API_KEY'),
+      name: read('OPENAI_MODEL', 'OPENAI_MODEL_NAME', 'OPENAI_CHAT_MODEL_ID'),
+      azure: false,
+      headers: {
+        ...(organization && { 'openai-organization': organization }),
+        ...(project && { 'openai-project': project }),
+      },
+    },
+  ];
+}
+
+function readDotEnv(file: string): NodeJS.ProcessEnv {
+  try {
+    return parseEnv(new TextDecoder().decode(readFileSync(file)));
+  } catch {
+    // Most folders have no such file, and in some `.env` is a virtual environment.
+    return {};
+  }
+}
+
+/** In order of precedence. Variables are never mixed across files, so a key stays with its own endpoint. */
+export function readSources(env: NodeJS.ProcessEnv, { folders, trusted }: Workspace): Source[] {
+  const files = trusted ? folders.map((folder) => join(folder, '.env')) : [];
+  return [...sourcesIn(env), ...files.flatMap((file) => sourcesIn(readDotEnv(file), file))];
+}
+
+export function namesEndpoint(source: Source): boolean {
+  return Boolean(source.url ?? (source.key && source.defaultUrl));
+}
+
+/** The source that the model comes from when the settings give no URL, and the model's name. */
+export function chooseSource(sources: Source[], name: string | undefined): { source?: Source; name?: string } {
+  const usable = sources.filter(namesEndpoint);
+  const source = usable.find((candidate) => name || candidate.name) ?? usable[0];
+  const looseName = sources.find((candidate) => candidate.name && !namesEndpoint(candidate))?.name;
+  return { source, name: name || (source?.name ?? looseName) };
+}

@@ -1,0 +1,19 @@
+import * as vscode from 'vscode';
+import type { ModelSettings } from '../../core/models/types';
+
+export const SECTION = 'mcpAgent.model';
+
+/** Only the user's own values count: a workspace must not decide where a conversation is sent. */
+export function readModelSettings(): ModelSettings {
+  const configuration = vscode.workspace.getConfiguration(SECTION);
+  const read = (key: keyof ModelSettings) => {
+    const value = configuration.inspect(key)?.globalValue;
+    return typeof value === 'string' ? value.trim() || undefined : undefined;
+  };
+  return {
+    name: read('name'),
+    baseUrl: read('baseUrl'),
+    api: (['responses', 'chat', 'vscode'] as const).find((api) => api === read('api')),
+    azureApiVersion: read('azureApiVersion'),
+  };
+}
