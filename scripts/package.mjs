@@ -1,0 +1,22 @@
+import { rmSync, statSync } from 'node:fs';
+import { createVSIX } from '@vscode/vsce';
+import { ROOT, VSIX } from './paths.mjs';
+
+const MAX_BYTES = 1_500_000;
+
+await createVSIX({
+  cwd: ROOT,
+  packagePath: VSIX,
+  dependencies: false,
+  allowMissingRepository: true,
+  rewriteRelativeLinks: false,
+});
+
+const { size } = statSync(VSIX);
+if (size > MAX_BYTES) {
+  rmSync(VSIX);
+  console.error(
+    `The package is ${size} bytes and the limit is ${MAX_BYTES}. See what grew with \`npx vsce ls --tree\`.`,
+  );
+  process.exit(1);
+}
