@@ -1,0 +1,48 @@
+// npm run test:editor -- [FILE...] [--grep TEXT] [--desktop [--version 1.101.0]]
+import { spawnSync } from 'node:child_process';
+import { readdirSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { parseArgs } from 'node:util';
+import { runInCodeServer, runInDesktop } from '../test/editor/in-host.mjs';
+import { ROOT } from './paths.mjs';
+
+const HOST = join(ROOT, 'test', 'editor', 'host');
+const BROWSER = join(ROOT, 'test', 'editor', 'browser');
+const ENTRY = join(ROOT, 'test', 'editor', 'host-suite.cjs');
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { grep: { type: 'string' }, desktop: { type: 'boolean' }, version: { type: 'string' } },
+});
+const { grep, desktop, version } = values;
+
+const testsIn = (folder) =>
+  readdirSync(folder)
+    .filter((file) => file.endsWith('.test.ts'))
+    .map((file) => join(folder, file));
+const files =
+  positionals.length > 0
+    ? positionals.map((file) => resolve(file))
+    : (desktop ? [HOST] : [HOST, BROWSER]).flatMap(testsIn);
+const inHost = files.filter((file) => file.startsWith(HOST));
+const inBrowser = files.filter((file) => !inHost.includes(file));
+
+let failed = files.length === 0;
+if (inHost.length > 0) {
+  const env = { MCP_AGENT_HOST_SUITE: JSON.stringify({ files: inHost, grep }) };
+  failed ||= (await (desktop ? runInDesktop(ENTRY, { env, version }) : runInCodeServer(ENTRY, { env }))) !== 0;
+}
+if (inBrowser.length > 0) {
+  const mocha = [
+    join(ROOT, 'node_modules', 'mocha', 'bin', 'mocha.js'),
+    '--timeout=180000',
+    '--reporter=spec',
+    '--exit',
+  ];
+  const { status } = spawnSync(process.execPath, [...mocha, ...(grep ? ['--grep', grep] : []), ...inBrowser], {
+    cwd: ROOT,
+    stdio: 'inherit',
+  });
+  failed ||= status !== 0;
+}
+process.exit(failed ? 1 : 0);

@@ -1,0 +1,167 @@
+// Drives the packaged extension in a real editor, as a user would. docs/development.md lists the helpers.
+import { mkdirSync, readFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import axeCore from 'axe-core';
+import { parse } from 'jsonc-parser';
+import { ROOT } from '../../scripts/paths.mjs';
+import { descendants } from '../../scripts/processes.mjs';
+import { startSession, writeFiles } from './session.mjs';
+
+const THEMES = {
+  dark: { name: 'Dark Modern', className: 'vs-dark' },
+  light: { name: 'Light Modern', className: 'vs' },
+  contrast: { name: 'Default High Contrast', className: 'hc-black' },
+};
+const OUR_WEBVIEW = 'iframe.webview.ready[src*="extensionId=mcp-agent.vscode-mcp-agent"]';
+const VIEW = '[src*="purpose=webviewView"]';
+const STARTUP = { timeout: 120_000 };
+
+/** The text of a file under examples/, for a test's workspace. */
+export const example = (path) => readFileSync(join(ROOT, 'examples', path), 'utf8');
+
+function quickInputHelpers(page) {
+  const quickInput = page.locator('.quick-input-widget');
+  const box = quickInput.locator('.quick-input-box input');
+  const quickRow = (text) => quickInput.locator('.monaco-list-row').filter({ hasText: text, visible: true });
+  return {
+    quickInput,
+    quickRow,
+    /** Runs a command by its title in the palette, such as "MCP Agent: Add server". */
+    async command(title) {
+      // A key pressed in a webview reaches the workbench late or never, so take the focus out first.
+      await page.evaluate(() => document.activeElement?.tagName === 'IFRAME' && document.activeElement.blur());
+      await page.keyboard.press('F1');
+      await box.fill(`>${title}`);
+      await quickRow(title).first().click();
+    },
+    /** Clicks the quick pick's row that holds `text`. `filter` is typed first, for a row that is out of view. */
+    async pick(text, { filter } = {}) {
+      if (filter) await box.fill(filter);
+      await quickRow(text).first().click();
+    },
+    /** Types into the input box and accepts it, once its title or prompt shows `prompt`. */
+    async answer(text, { prompt } = {}) {
+      if (prompt) await quickInput.filter({ hasText: prompt }).waitFor();
+      await box.fill(text);
+      await box.press('Enter');
+    },
+  };
+}
+
+/** Runs axe-core in a webview, and returns one line for each violation. */
+async function axe(frame) {
+  const html = frame.locator('html');
+  await html.evaluate(`${axeCore.source};0`);
+  const { violations } = await html.evaluate(() =>
+    window.axe.run(document, { runOnly: ['wcag2a', 'wcag2aa', 'wcag21a', 'wcag21aa'] }),
+  );
+  return violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`));
+}
+
+/** Opens a new workspace in a new profile that has the .vsix installed. `open` names a .code-workspace among `files`. */
+export async function openEditor({ theme = 'dark', settings, open, showViews = true, ...options } = {}) {
+  const { server, workspace, profile, page, close } = await startSession({
+    ...options,
+    settings: { 'workbench.colorTheme': THEMES[theme].name, ...settings },
+    installed: true,
+  });
+  const settingsOf = (scope) => parse(readFileSync(join(profile, scope, 'settings.json'), 'utf8'));
+  const target = new URLSearchParams(open ? { workspace: join(workspace, open) } : { folder: workspace });
+  const icon = page.locator('.activitybar').getByRole('tab', { name: /^MCP Agent/ });
+  const webview = (selector) =>
+    page.locator(selector).filter({ visible: true }).last().contentFrame().frameLocator('#active-frame');
+
+  const editor = {
+    page,
+    workspace,
+    profile,
+    close,
+    axe,
+    ...quickInputHelpers(page),
+    chat: webview(`${OUR_WEBVIEW}${VIEW}`),
+    panel: webview(`${OUR_WEBVIEW}:not(${VIEW})`),
+    row: (text) => page.locator('.part.sidebar').getByRole('treeitem').filter({ hasText: text }).first(),
+    notification: (text) => page.locator('.notification-list-item').filter({ hasText: text }).first(),
+    dialog: page.locator('.monaco-dialog-box'),
+    async rowAction(text, action) {
+      await editor.row(text).hover();
+      await editor.row(text).getByRole('button', { name: action }).click();
+    },
+    async showViews() {
+      if ((await icon.getAttribute('aria-selected')) !== 'true') await icon.click();
+      await page.locator('.part.sidebar .pane-header', { hasText: 'Servers' }).waitFor();
+    },
+    async setSidebarWidth(width) {
+      const box = await page.locator('.part.sidebar').boundingBox();
+      await page.mouse.move(box.x + box.width - 1, box.y + 60, { steps: 2 });
+      await page.mouse.down();
+      await page.mouse.move(box.x + width - 1, box.y + 60, { steps: 3 });
+      await page.mouse.up();
+    },
+    write: (files) => writeFiles(workspace, files),
+    read: (path) => readFileSync(join(workspace, path), 'utf8'),
+    userSettings: () => settingsOf('User'),
+    machineSettings: () => settingsOf('Machine'),
+    /** code-server does not watch the user's settings file; this one, which overrides it, it does. */
+    setMachineSettings: (values) =>
+      writeFiles(profile, { 'Machine/settings.json': { ...settingsOf('Machine'), ...values } }),
+    async setTheme(name) {
+      editor.setMachineSettings({ 'workbench.colorTheme': THEMES[name].name });
+      await page.locator(`.monaco-workbench.${THEMES[name].className}`).waitFor();
+    },
+    /** Trusts the workspace of an editor that was opened with `trusted: false`. */
+    async trust() {
+      await editor.command('Workspaces: Manage Workspace Trust');
+      await page
+        .locator('.workspace-trust-editor')
+        .getByRole('button', { name: /^Trust\b/ })
+        .first()
+        .click();
+      await page.locator('.workspace-trust-editor.trusted').waitFor();
+      await editor.command('View: Close All Editors');
+      await page.locator('.workspace-trust-editor').waitFor({ state: 'hidden' });
+    },
+    async openWindow() {
+      await page.goto(`${server.url}/?${target.toString()}`);
+      await icon.waitFor(STARTUP);
+      if (showViews) await editor.showViews();
+    },
+    /** Ends the extension host, as closing the window does, and leaves the profile for `openWindow`. */
+    closeWindow: () => page.goto('about:blank'),
+    async reload() {
+      await editor.closeWindow();
+      await editor.openWindow();
+    },
+    processes: () => descendants(server.pid),
+    /** A bare name goes to .cache/screenshots; a path with a folder is taken from the project's root. */
+    async screenshot(name, part = page) {
+      const path = dirname(name) === '.' ? join(ROOT, '.cache', 'screenshots', `${name}.png`) : resolve(ROOT, name);
+      mkdirSync(dirname(path), { recursive: true });
+      await part.screenshot({ path });
+      return path;
+    },
+  };
+  try {
+    await editor.openWindow();
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return editor;
+}
+
+/** One editor for the tests of a `describe`. A failed test leaves a screenshot. `options` may be an async function. */
+export function useEditor(options) {
+  const editor = {};
+  before(async () =>
+    Object.assign(editor, await openEditor(typeof options === 'function' ? await options() : options)),
+  );
+  afterEach(async function () {
+    if (this.currentTest.state !== 'failed') return;
+    console.log(
+      `      ${await editor.screenshot(`failed-${this.currentTest.title.replace(/\W+/g, '-').slice(0, 80)}`)}`,
+    );
+  });
+  after(() => editor.close?.());
+  return editor;
+}

@@ -1,0 +1,19 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { CACHE } from '../../scripts/paths.mjs';
+
+const WINDOWS = process.platform === 'win32';
+
+/** The interpreter of a cached virtual environment that has this major version of the `mcp` package. */
+export function pythonWithMcp(major = 1) {
+  const venv = join(CACHE, `python-mcp-${major}`);
+  const python = join(venv, WINDOWS ? 'Scripts/python.exe' : 'bin/python');
+  const complete = join(venv, 'complete');
+  if (!existsSync(complete)) {
+    execFileSync(WINDOWS ? 'python' : 'python3', ['-m', 'venv', '--clear', venv], { stdio: 'inherit' });
+    execFileSync(python, ['-m', 'pip', 'install', '--quiet', `mcp==${major}.*`], { stdio: 'inherit' });
+    writeFileSync(complete, '');
+  }
+  return python;
+}
