@@ -39,7 +39,8 @@ const RECOGNISED: [RegExp, (launch: Launch, found: string) => Failure][] = [
     /No module named '?mcp\.server\.mcpserver|cannot import name 'MCPServer' from 'mcp\.server'/,
     (launch) => pythonFix(launch, 'has mcp 1, and the server is written for mcp 2', 'mcp>=2'),
   ],
-  [/No module named '?(\w[\w.]*)/, missingModule],
+  // Only as the last line: a server may log a missing optional module and then die of something else.
+  [/No module named '?(\w[\w.]*)[^\n]*$/, missingModule],
   [/Cannot find (?:package|module) '((?:@\w[\w.-]*\/)?\w[\w.-]*)(?:\/[^']*)?'/, missingPackage],
   [
     /Cannot find module '([^'\n]+)'/,

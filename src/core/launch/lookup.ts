@@ -30,26 +30,32 @@ export function programIn(search: Search, folders: string[], ...names: string[])
 
 /** Looks on PATH, on the login shell's PATH, then in the usual folders; the child's PATH learns what that finds. */
 export async function findProgram(search: Search, ...names: string[]): Promise<string | undefined> {
-  const label = names.join(' or ');
   const onPath = programIn(search, search.searchPath, ...names);
-  if (onPath) return onPath;
+  if (onPath && !isStandIn(search, onPath)) return onPath;
   const note = (place: string, program: string | undefined) =>
-    search.steps.push({ rule: `${label} ${place}`, outcome: program ?? 'not found', chosen: false });
-  note('on PATH', undefined);
+    search.steps.push({ rule: `${names.join(' or ')} ${place}`, outcome: program ?? 'not found', chosen: false });
+  note('on PATH', onPath && `${onPath}, but PATH holds only system folders`);
 
   if (!search.isWindows) {
     const login = splitPath(search, await loginPath(search));
     const program = programIn(search, login, ...names);
     note("on the login shell's PATH", program);
     if (program) {
-      search.searchPath = [...new Set([...search.searchPath, ...login])];
+      search.searchPath = [...new Set(onPath ? [...login, ...search.searchPath] : [...search.searchPath, ...login])];
       return program;
     }
   }
+  if (onPath) return onPath;
   const program = programIn(search, usualFolders(search), ...names);
   note('in the folders of installers and version managers', program);
   if (program) search.searchPath.push(search.path.dirname(program));
   return program;
+}
+
+/** An editor opened from the dock sees the system's Python or Node, and not the one that has the user's packages. */
+function isStandIn({ path, searchPath, spec }: Search, program: string): boolean {
+  const isBare = !spec.env.PATH && searchPath.every((folder) => /^(\/usr)?\/s?bin$/.test(folder));
+  return isBare && /^(python3?|node|np[mx]|java)$/.test(path.basename(program));
 }
 
 function loginPath(search: Search): Promise<string> {

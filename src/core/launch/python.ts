@@ -147,14 +147,17 @@ async function managed(search: Search, job: Job, marker: string, tool: string, q
 }
 
 async function onPath(search: Search, { args }: Job): Promise<Outcome> {
-  // Unless Python came from the Store, the python.exe in WindowsApps only advertises it.
-  const real = search.isWindows
-    ? search.searchPath.filter((folder) => !/WindowsApps/i.test(folder))
-    : search.searchPath;
-  const names = search.isWindows ? ['python', 'python3', 'py'] : ['python3', 'python'];
-  const command =
-    names.map((name) => programIn(search, real, name)).find(Boolean) ??
-    (await findProgram(search.isWindows ? { ...search, searchPath: real } : search, ...names)) ??
-    programIn(search, search.searchPath, ...names);
+  const command = search.isWindows ? await onWindowsPath(search) : await findProgram(search, 'python3', 'python');
   return command ? { command, args } : 'not found';
+}
+
+async function onWindowsPath(search: Search): Promise<string | undefined> {
+  const names = ['python', 'python3', 'py'];
+  // Unless Python came from the Store, the python.exe in WindowsApps only advertises it.
+  const searchPath = search.searchPath.filter((folder) => !/WindowsApps/i.test(folder));
+  return (
+    programIn(search, searchPath, 'python') ??
+    (await findProgram({ ...search, searchPath }, ...names)) ??
+    programIn(search, search.searchPath, ...names)
+  );
 }

@@ -1,0 +1,441 @@
+import assert from 'node:assert/strict';
+import { describeMachine, PROGRAM } from '../fixtures/machine';
+
+const SCRIPT = '/project/servers/s.py';
+const venv = (root) => ({ [`${root}/bin/python`]: PROGRAM, [`${root}/pyvenv.cfg`]: '' });
+const loginPath = (value) => ({ '/bin/zsh': `Welcome\nMCP_AGENT_LOGIN_PATH=${value}\nBye\n` });
+const USER = { scope: 'user' };
+
+describe('choosing Python', () => {
+  const base = {
+    [SCRIPT]: '',
+    '/usr/bin/python3': PROGRAM,
+    '/usr/bin/uv': PROGRAM,
+    '/usr/bin/poetry': PROGRAM,
+    '/usr/bin/pipenv': PROGRAM,
+  };
+  const python = (root) => `${root}/bin/python ${SCRIPT}`;
+  const ladder = [
+    { rule: 'The entry\'s "interpreter"', entry: { interpreter: '/a' }, files: venv('/a'), line: python('/a') },
+    {
+      rule: 'mcpAgent.pythonPath',
+      entry: { pythonPath: 'b/bin/python' },
+      files: venv('/project/b'),
+      line: python('/project/b'),
+    },
+    {
+      rule: 'PYTHON_BIN',
+      env: { PYTHON_BIN: '~/c/bin/python' },
+      files: venv('/home/me/c'),
+      line: python('/home/me/c'),
+    },
+    {
+      rule: 'Inline script dependencies',
+      files: { [SCRIPT]: '# /// script\r\n# ///\r\n' },
+      line: `/usr/bin/uv run --script ${SCRIPT}`,
+    },
+    {
+      rule: 'uv project',
+      files: { '/project/uv.lock': '', '/project/pyproject.toml': '' },
+      line: `/usr/bin/uv run --project /project python ${SCRIPT}`,
+    },
+    {
+      rule: "Environment in the script's first line",
+      files: { [SCRIPT]: '#!/d/bin/python3\n', ...venv('/d') },
+      line: python('/d'),
+    },
+    { rule: 'Nearest virtual environment', files: venv('/project/.venv'), line: python('/project/.venv') },
+    {
+      rule: 'Selected in the Python extension',
+      editor: { selectedPython: async () => '/e/bin/python' },
+      files: venv('/e'),
+      line: python('/e'),
+    },
+    {
+      rule: "Project's conda environment",
+      files: { '/project/environment.yml': 'name: lab\n', '/home/me/miniforge3/envs/lab/bin/python': PROGRAM },
+      line: python('/home/me/miniforge3/envs/lab'),
+    },
+    { rule: 'Poetry environment', files: { '/project/poetry.lock': '', ...venv('/f') }, line: python('/f') },
+    { rule: 'Pipenv environment', files: { '/project/Pipfile': '', ...venv('/g') }, line: python('/g') },
+    {
+      rule: 'Active environment',
+      env: { CONDA_PREFIX: '/h' },
+      files: { '/h/bin/python': PROGRAM },
+      line: python('/h'),
+    },
+    { rule: 'Python on PATH', line: `/usr/bin/python3 ${SCRIPT}` },
+  ];
+  for (const [index, { rule, line }] of ladder.entries()) {
+    it(`prefers ${rule} to every later rule`, async () => {
+      const all = (part) =>
+        Object.assign(
+          {},
+          ...ladder
+            .slice(index)
+            .map((rung) => rung[part])
+            .toReversed(),
+        );
+      const editor = { selectedPython: async () => undefined, ...all('editor') };
+      const answers = { '/usr/bin/poetry': '/f\n', '/usr/bin/pipenv': '/g\n' };
+      const machine = describeMachine({ ...base, ...all('files') }, { env: all('env'), editor, answers });
+      const launch = await machine.resolve(SCRIPT, all('entry'));
+      assert.deepEqual([launch.rule, launch.line, launch.steps.length], [rule, line, index + 1]);
+      assert.equal(machine.ran.length, /Poetry|Pipenv/.test(rule) ? 1 : 0);
+    });
+  }
+
+  it('activates the nearest environment, ahead of a uv project further up', async () => {
+    const files = {
+      ...base,
+      ...venv('/project/servers/venv'),
+      ...venv('/project/.venv'),
+      '/project/uv.lock': '',
+      '/project/pyproject.toml': '',
+    };
+    const { env, cwd } = await describeMachine(files).resolve(SCRIPT);
+    assert.deepEqual(
+      [env.VIRTUAL_ENV, env.PATH.split(':')[0], cwd],
+      ['/project/servers/venv', '/project/servers/venv/bin', '/project'],
+    );
+  });
+
+  it('goes on, and says so, when uv is missing or an environment is broken', async () => {
+    const files = { [SCRIPT]: '# /// script\n', '/project/.venv/pyvenv.cfg': '', '/usr/bin/python3': PROGRAM };
+    const { command, steps } = await describeMachine(files).resolve(SCRIPT);
+    assert.equal(command, '/usr/bin/python3');
+    assert.match(JSON.stringify(steps), /uv is not installed.*\.venv has no Python/);
+  });
+
+  it('does not replace a wrong setting with a guess', async () => {
+    await assert.rejects(describeMachine(base).resolve(SCRIPT, { pythonPath: '/gone/python' }), {
+      message: /mcpAgent.pythonPath is \/gone\/python/,
+      fixes: [{ kind: 'chooseInterpreter' }, { kind: 'openSetting' }],
+    });
+  });
+
+  it('takes no environment from a folder that other users can write to', async () => {
+    const { command } = await describeMachine({ ...base, '/tmp/mine/s.py': '', ...venv('/tmp/.venv') }).resolve(
+      '/tmp/mine/s.py',
+    );
+    assert.equal(command, '/usr/bin/python3');
+  });
+
+  it("treats a bare python like a script, but keeps a user's module out of the open project", async () => {
+    const { resolve } = describeMachine({ ...base, ...venv('/project/.venv') });
+    const launch = await resolve(['python', '-u', 'servers/s.py']);
+    assert.deepEqual([launch.line, launch.script], ['/project/.venv/bin/python -u servers/s.py', SCRIPT]);
+    assert.equal((await resolve(['python', '-m', 'x'])).command, '/project/.venv/bin/python');
+    assert.equal((await resolve(['python', '-m', 'x'], { source: USER })).command, '/usr/bin/python3');
+  });
+});
+
+describe('choosing Node', () => {
+  const nvm = (version) => `/home/me/.nvm/versions/node/v${version}/bin/node`;
+  const installed = {
+    '/project/s.js': '',
+    '/usr/bin/node': PROGRAM,
+    ...Object.fromEntries(['20.9.0', '20.19.1', '22.1.0'].map((version) => [nvm(version), PROGRAM])),
+    '/home/me/.nvm/alias/lts/*': 'lts/jod\n',
+    '/home/me/.nvm/alias/lts/jod': 'v22.1.0\n',
+  };
+  for (const [file, text, command] of [
+    ['.nvmrc', '# comment\r\nv20\r\n', nvm('20.19.1')],
+    ['.nvmrc', 'lts/*', nvm('22.1.0')],
+    ['.nvmrc', '2', '/usr/bin/node'],
+    ['.node-version', '20.9', nvm('20.9.0')],
+    ['.tool-versions', 'python 3.12.0\nnodejs 22.1.0\n', nvm('22.1.0')],
+    ['mise.toml', '[tools]\nnode = "22"\n', nvm('22.1.0')],
+    ['package.json', '{"volta": {"node": "20.9.0"}}', nvm('20.9.0')],
+  ]) {
+    it(`reads ${JSON.stringify(text)} in ${file}`, async () => {
+      const { resolve, ran } = describeMachine({ ...installed, [`/project/${file}`]: text });
+      assert.equal((await resolve('s.js')).command, command);
+      assert.equal((await resolve(['node', 's.js'])).command, command);
+      assert.deepEqual(ran, []);
+    });
+  }
+
+  it("falls back on the editor's runtime, and only then sets ELECTRON_RUN_AS_NODE", async () => {
+    const options = { isElectron: true, env: { ELECTRON_RUN_AS_NODE: '1' } };
+    const own = await describeMachine({ '/project/s.js': '' }, options).resolve('s.js');
+    assert.deepEqual([own.command, own.env.ELECTRON_RUN_AS_NODE], ['/opt/code/code', '1']);
+    assert.equal((await describeMachine(installed, options).resolve('s.js')).env.ELECTRON_RUN_AS_NODE, undefined);
+  });
+
+  const header = (major, minor) => ({
+    '/usr/include/node/node_version.h': `#define NODE_MAJOR_VERSION ${major}\n#define NODE_MINOR_VERSION ${minor}\n`,
+  });
+  const typescript = { '/project/s.ts': '', '/usr/bin/node': PROGRAM, ...header(20, 19) };
+  const transform = '--experimental-transform-types --disable-warning=ExperimentalWarning';
+  for (const [name, files, start, options] of [
+    [
+      "the project's tsx",
+      { '/project/node_modules/tsx/dist/cli.mjs': '', ...header(24, 0) },
+      '/usr/bin/node /project/node_modules/tsx/dist/cli.mjs',
+    ],
+    ['Node 22', header(22, 7), `/usr/bin/node ${transform}`],
+    ['Node 26', header(26, 0), '/usr/bin/node'],
+    [
+      'a Node that must be asked',
+      { '/usr/include/node/node_version.h': '' },
+      `/usr/bin/node ${transform}`,
+      { answers: { '/usr/bin/node': 'v24.1.0\n' } },
+    ],
+    ["the editor's runtime", {}, `/opt/code/code ${transform}`, { node: '22.15.1' }],
+    ['a newer installed Node', { [nvm('24.0.0')]: PROGRAM }, `${nvm('24.0.0')} ${transform}`],
+    ['Bun', { '/home/me/.bun/bin/bun': PROGRAM }, '/home/me/.bun/bin/bun run --no-install'],
+    [
+      'Deno in a Deno project',
+      { '/project/deno.json': '', '/usr/bin/deno': PROGRAM, ...header(24, 0) },
+      '/usr/bin/deno run --allow-all',
+    ],
+  ]) {
+    it(`runs TypeScript with ${name}`, async () => {
+      const { resolve } = describeMachine({ ...typescript, ...files }, options);
+      assert.equal((await resolve('s.ts')).line, `${start} /project/s.ts`);
+      assert.equal((await resolve(['node', 's.ts', '-v'])).line, `${start} /project/s.ts -v`);
+    });
+  }
+
+  it('offers to install tsx when nothing can run TypeScript', async () => {
+    const fixes = [{ kind: 'copyCommand', command: 'npm install --save-dev --prefix /project tsx' }];
+    await assert.rejects(describeMachine(typescript).resolve('s.ts'), { fixes });
+  });
+});
+
+describe('other files', () => {
+  const tools = {
+    '/usr/bin/dotnet': PROGRAM,
+    '/usr/bin/java': PROGRAM,
+    '/usr/bin/ruby': PROGRAM,
+    '/bin/sh': PROGRAM,
+    ...venv('/project/.venv'),
+  };
+  for (const [file, text, line, plain] of [
+    ['s.dll', '', '/usr/bin/dotnet /project/s.dll'],
+    ['s.csproj', '', '/usr/bin/dotnet run --project /project/s.csproj --'],
+    ['s.jar', '', '/usr/bin/java -jar /project/s.jar'],
+    ['s', PROGRAM, '/project/s'],
+    ['s.sh', '#!/bin/sh\n', '/project/s.sh'],
+    ['s', '#!/usr/bin/env python3\r\n', '/project/.venv/bin/python /project/s'],
+    ['s.rb', '#!/usr/bin/env -S ruby -w\n', '/usr/bin/ruby -w /project/s.rb', ['/project/s.rb']],
+  ]) {
+    it(`runs ${line}`, async () => {
+      const launch = await describeMachine({ ...tools, [`/project/${file}`]: text }, { plain }).resolve(file);
+      assert.deepEqual([launch.line, launch.script], [line, `/project/${file}`]);
+    });
+  }
+
+  const files = {
+    '/project/data': '',
+    '/project/s.jar': '',
+    '/project/dos.sh': '#!/bin/sh\r\n',
+    '/project/old': '#!/gone/python3.9\n',
+    '/bin/sh': PROGRAM,
+    '/project/d/f': '',
+  };
+  for (const [target, message, entry] of [
+    ['gone.py', /\/project\/gone.py does not exist/],
+    [['node', 'build/gone.js'], /\/project\/build\/gone.js does not exist/],
+    ['d', /is a folder/],
+    ['data', /is not executable. Run: chmod \+x \/project\/data/],
+    ['s.jar', /s.jar needs "java".*Install a Java runtime/],
+    ['dos.sh', /Windows line endings/],
+    ['old', /needs "\/gone\/python3.9"/],
+    [['uvx', 'x'], /"uvx" was not found.*Install uv \(curl/],
+    [['npx', 'x'], /Install Node.js/],
+    [['docker', 'run'], /Install Docker/],
+    [['npx -y x'], /its arguments in "args"/],
+    [['sh'], /working folder \/project\/gone does not exist/, { cwd: 'gone' }],
+  ]) {
+    it(`refuses ${JSON.stringify(target)} with its cause`, () =>
+      assert.rejects(describeMachine(files).resolve(target, entry), { message }));
+  }
+});
+
+describe('bare commands', () => {
+  const NPX = '#!/usr/bin/env node\n';
+  for (const folder of [
+    '/home/me/.nvm/versions/node/v22.1.0/bin',
+    '/home/me/.local/share/fnm/node-versions/v22.1.0/installation/bin',
+    '/home/me/.volta/bin',
+    '/home/me/.asdf/shims',
+    '/home/me/.local/share/mise/shims',
+    '/home/me/.pyenv/shims',
+    '/opt/homebrew/bin',
+  ]) {
+    it(`finds npx, and its node, in ${folder}`, async () => {
+      const { command, env } = await describeMachine({ [`${folder}/npx`]: NPX, [`${folder}/node`]: PROGRAM }).resolve([
+        'npx',
+        'x',
+      ]);
+      assert.equal(command, `${folder}/npx`);
+      assert.ok(env.PATH.split(':').includes(folder));
+    });
+  }
+
+  it('asks the login shell once, and only for what PATH lacks', async () => {
+    const { resolve, ran } = describeMachine(
+      { '/usr/bin/git': PROGRAM, '/odd/uvx': PROGRAM },
+      { answers: loginPath('/odd:/more') },
+    );
+    await resolve(['git']);
+    assert.deepEqual(ran, []);
+    for (const launch of await Promise.all([resolve(['uvx']), resolve(['uvx'])])) {
+      assert.deepEqual([launch.command, launch.env.PATH], ['/odd/uvx', '/usr/local/bin:/usr/bin:/bin:/odd:/more']);
+    }
+    assert.deepEqual(ran, ['/bin/zsh']);
+  });
+
+  it("prefers the terminal's Python to the system's after a launch from the dock", async () => {
+    const files = { [SCRIPT]: '', '/usr/bin/python3': PROGRAM, '/odd/python3': PROGRAM };
+    const env = { PATH: '/usr/bin:/bin:/usr/sbin:/sbin' };
+    assert.equal(
+      (await describeMachine(files, { env, answers: loginPath('/odd:/usr/bin') }).resolve(SCRIPT)).command,
+      '/odd/python3',
+    );
+    assert.equal((await describeMachine(files, { env }).resolve(SCRIPT)).command, '/usr/bin/python3');
+  });
+
+  it('lets a shell wrapper find what it starts', async () => {
+    const { env } = await describeMachine({ '/bin/sh': PROGRAM, '/home/me/.local/bin/uvx': PROGRAM }).resolve([
+      'sh',
+      '-c',
+      'cd x && exec uvx y',
+    ]);
+    assert.equal(env.PATH, '/usr/local/bin:/usr/bin:/bin:/home/me/.local/bin');
+  });
+
+  it("finds a project's own programs for the project's servers only, whatever PATH says", async () => {
+    const { resolve } = describeMachine(
+      { '/project/.venv/bin/fastmcp': PROGRAM },
+      { env: { PATH: '.venv/bin::/usr/bin' } },
+    );
+    assert.equal((await resolve(['fastmcp', 'run'])).command, '/project/.venv/bin/fastmcp');
+    await assert.rejects(resolve(['fastmcp', 'run'], { source: USER }), /was not found/);
+  });
+});
+
+describe('an untrusted workspace', () => {
+  const files = {
+    '/home/me/s.py': '',
+    [SCRIPT]: '',
+    '/usr/bin/python3': PROGRAM,
+    '/usr/bin/uvx': PROGRAM,
+    '/project/.venv/bin/uvx': PROGRAM,
+    '/link/python': PROGRAM,
+    ...venv('/project/.venv'),
+  };
+  const { resolve } = describeMachine(files, {
+    env: { PATH: '/project/.venv/bin:/usr/bin', VIRTUAL_ENV: '/project/.venv' },
+    links: { '/link/python': '/project/.venv/bin/python' },
+    editor: { selectedPython: () => assert.fail('A workspace can set this') },
+  });
+
+  it('supplies no program, PATH entry or working folder', async () => {
+    for (const target of ['/home/me/s.py', ['python', '-m', 'x'], ['uvx', 'x']]) {
+      const { steps: _, ...launch } = await resolve(target, { trusted: false });
+      assert.doesNotMatch(JSON.stringify(launch), /\/project/);
+    }
+  });
+
+  it('has none of its files run', async () => {
+    for (const [target, entry] of [
+      [SCRIPT],
+      [['uvx', SCRIPT]],
+      [['uvx'], { cwd: '.' }],
+      ['/home/me/s.py', { interpreter: '/link/python' }],
+    ]) {
+      await assert.rejects(resolve(target, { trusted: false, ...entry }), /not trusted/);
+    }
+    await assert.rejects(resolve('/home/me/s.py', { trusted: false, interpreter: '.venv' }), /not a program/);
+  });
+});
+
+describe("a server's environment", () => {
+  const kept = {
+    HOME: '/home/me',
+    LC_ALL: 'C',
+    https_proxy: 'http://proxy.test',
+    SSL_CERT_FILE: '/ca',
+    PIP_INDEX_URL: 'https://mirror.test',
+  };
+  const withheld = {
+    OPENAI_API_KEY: 'k',
+    NODE_OPTIONS: '--inspect',
+    UV_INDEX_URL: 'https://me:pw@mirror.test',
+    SSH_AUTH_SOCK: '/agent',
+  };
+  const { resolve } = describeMachine(
+    { '/usr/bin/x': PROGRAM, '/usr/bin/ssh': PROGRAM },
+    { env: { ...kept, ...withheld, PATH: '/usr/bin', TZ: 'UTC' } },
+  );
+
+  it("is the basics, then the entry's own", async () => {
+    const { env } = await resolve(['x'], { env: { TOKEN: 't', TZ: null, SHELL: '/bin/sh' } });
+    assert.deepEqual(env, { ...kept, PATH: '/usr/bin', SHELL: '/bin/sh', TOKEN: 't' });
+  });
+
+  it('reaches the SSH agent when the command is ssh', async () => {
+    assert.equal((await resolve(['ssh', 'host'])).env.SSH_AUTH_SOCK, '/agent');
+  });
+});
+
+describe('on Windows', () => {
+  const windows = (names, env = {}) =>
+    describeMachine(Object.fromEntries(names.map((name) => [name, name.endsWith('.sh') ? '#!/bin/bash\n' : ''])), {
+      platform: 'win32',
+      env,
+    });
+
+  it('takes npx.cmd over the shell script beside it, and leaves the arguments whole', async () => {
+    const { resolve, ran } = windows(
+      ['C:\\Program Files\\nodejs\\npx', 'C:\\Program Files\\nodejs\\npx.cmd', 'C:\\project\\npx.exe'],
+      {
+        ProgramFiles: 'C:\\Program Files',
+      },
+    );
+    for (const command of ['npx', 'NPX.CMD', 'C:/Program Files/nodejs/npx']) {
+      const launch = await resolve([command, 'a b', 'c&"d']);
+      assert.deepEqual(
+        [launch.command.toLowerCase(), launch.args],
+        ['c:\\program files\\nodejs\\npx.cmd', ['a b', 'c&"d']],
+      );
+    }
+    assert.deepEqual(ran, []);
+  });
+
+  it('keeps one variable of each name, whatever its case', async () => {
+    const { env } = await windows(['D:\\a b\\x.exe'], { SystemRoot: 'C:\\Windows', Temp: 'C:\\t' }).resolve(['x'], {
+      env: { path: '"D:\\a b"', temp: null },
+    });
+    assert.deepEqual(env, { PATH: 'D:\\a b', SYSTEMROOT: 'C:\\Windows' });
+  });
+
+  it('finds Python in Scripts, and takes the Store alias last', async () => {
+    const files = ['C:\\project\\s.py', 'C:\\WindowsApps\\python.exe'];
+    const command = async (...more) =>
+      (await windows([...files, ...more], { Path: 'C:\\WindowsApps;C:\\Windows' }).resolve('s.py')).command;
+    assert.equal(await command('C:\\project\\.venv\\Scripts\\python.exe'), 'C:\\project\\.venv\\Scripts\\python.exe');
+    assert.equal(await command('C:\\Windows\\py.exe'), 'C:\\Windows\\py.exe');
+    assert.equal(await command(), 'C:\\WindowsApps\\python.exe');
+  });
+
+  it('follows a shebang, and runs PowerShell scripts', async () => {
+    const { resolve } = windows([
+      'C:\\project\\s.sh',
+      'C:\\project\\s.ps1',
+      'C:\\Windows\\bash.exe',
+      'C:\\Windows\\powershell.exe',
+    ]);
+    assert.equal((await resolve('s.sh')).line, 'C:\\Windows\\bash.exe C:\\project\\s.sh');
+    assert.match((await resolve('s.ps1')).line, /^C:\\Windows\\powershell.exe .*-File C:\\project\\s.ps1$/);
+  });
+
+  it('ignores case when it keeps out of an untrusted workspace', () =>
+    assert.rejects(
+      windows(['C:\\project\\s.js', 'C:\\Users\\me\\f']).resolve('c:\\PROJECT\\s.js', { trusted: false }),
+      /not trusted/,
+    ));
+});
