@@ -30,10 +30,24 @@ export interface OAuthOptions {
   callbackPort?: number;
 }
 
+/** A question from an mcp.json file's `inputs`, whose answer stands in for `${input:id}`. */
+export interface Input {
+  id: string;
+  type: 'promptString' | 'pickString' | 'command';
+  description?: string;
+  password?: boolean;
+  default?: string;
+  options?: string[];
+  command?: string;
+  args?: unknown;
+}
+
 /** One server as configured. Strings may hold variables and credentials until `expandSpec` has run. */
 export interface ServerSpec {
   name: string;
   source: Source;
+  /** Entries elsewhere that this one stands in for: the same server, or its name in a wider scope. */
+  replaces?: Source[];
   /** The declaring folder: relative paths start here, and it is the default cwd. */
   folder: string;
   target: Target;
@@ -57,9 +71,14 @@ export interface ServerSpec {
   maxCallsPerMinute?: number;
   /** Globs whose files restart the server; false also turns off watching its script. */
   watch?: string[] | false;
+  /** The inputs that this entry uses. */
+  inputs?: Input[];
   /** What must hold before it starts: a trusted workspace, or that and the user's acceptance. */
   requires: 'nothing' | 'trust' | 'acceptance';
 }
+
+/** What an entry says by itself, wherever it stands. */
+export type Definition = Omit<ServerSpec, 'name' | 'source' | 'replaces' | 'folder' | 'requires'>;
 
 export interface ExpandedSpec {
   /** No variables, absolute paths, `envFile` merged into `env`, and URL credentials moved into `headers`. */
@@ -74,6 +93,12 @@ export interface ConfigProblem {
   source: Source;
   /** The name of the entry that could not be used because of it. */
   server?: string;
+  /** The key or value at fault, below `source.path`. */
+  at?: Source['path'];
+  /** Where a syntax error is in the file's text. */
+  offset?: number;
+  /** The text to change there, when the fix is plain. */
+  correction?: { in: 'key' | 'value'; from: string; to: string };
 }
 
 export interface Config {

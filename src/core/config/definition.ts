@@ -1,0 +1,71 @@
+import { hashOf } from '../hash';
+import { mapCredentials } from './credentials';
+import { HIDDEN } from './mask';
+import { wordsOf } from './server-string';
+import type { Definition, ServerSpec } from './spec';
+import { replaceVariables } from './variables';
+import { joinWords, visible } from './words';
+
+/** Changes whenever anything that the user accepts does. Moving the entry within or between files does not. */
+export function definitionHash(spec: ServerSpec): string {
+  const { source: _source, replaces: _replaces, requires: _requires, ...accepted } = spec;
+  return hashOf(accepted);
+}
+
+/** Variables stay in view, since they tell which of the user's secrets an entry would get. */
+function withoutCredentials<T extends Definition>(definition: T): T {
+  return mapCredentials(definition, (credential) => {
+    const names: string[] = [];
+    const literal = replaceVariables(credential, ({ kind, name, fallback }) => {
+      names.push(
+        `\${${[kind, name].filter((part) => part && part !== 'bare').join(':')}${fallback ? `:-${HIDDEN}` : ''}}`,
+      );
+      return '';
+    });
+    return (literal ? HIDDEN : '') + names.join('');
+  });
+}
+
+export function describeTarget(definition: Definition): string {
+  const { target } = withoutCredentials(definition);
+  if (target.kind !== 'http') return joinWords(wordsOf(target));
+  return visible(
+    target.transport === 'auto' || target.url.startsWith('$') ? target.url : `${target.transport}+${target.url}`,
+  );
+}
+
+/** Everything that accepting this server agrees to, one fact a line. */
+export function describeDefinition(spec: ServerSpec): string {
+  const { target, env, headers, oauth, approvalMode, inputs = [], ...rest } = withoutCredentials(spec);
+  const names = (tools?: string[]) => (tools?.length ? tools.join(', ') : undefined);
+  const byTool = typeof approvalMode === 'object' ? approvalMode : undefined;
+  const facts: [string, string | number | false | undefined][] = [
+    [target.kind === 'http' ? 'Connects to' : 'Runs', describeTarget(spec)],
+    ['In', target.kind !== 'http' && (rest.cwd ? `${rest.cwd} (from ${rest.folder})` : rest.folder)],
+    ['Interpreter', rest.interpreter ?? rest.pythonPath],
+    ...Object.entries(env).map(([name, value]): [string, string] => [
+      'Environment',
+      value === null ? `${name} unset` : `${name}=${value}`,
+    ]),
+    ['Environment file', rest.envFile],
+    ...Object.entries(headers).map(([name, value]): [string, string] => ['Header', `${name}: ${value}`]),
+    ['OAuth', oauth === false ? 'off' : oauth && JSON.stringify(oauth)],
+    ...inputs.map(({ id, command, args, description }): [string, string] => [
+      `Input ${id}`,
+      command
+        ? `runs the editor command ${command} ${JSON.stringify(args) ?? ''}`.trim()
+        : `asks you for "${description ?? id}"`,
+    ]),
+    ['Runs without asking', approvalMode === 'never_require' ? 'every tool' : names(byTool?.never_require)],
+    ['Always asks for', approvalMode === 'always_require' ? 'every tool' : names(byTool?.always_require)],
+    ['Only these tools', rest.allowedTools && (names(rest.allowedTools) ?? 'none')],
+    ['Blocked tools', names(rest.blockedTools)],
+    ['Tool name prefix', rest.toolNamePrefix],
+    ['Restarts on changes to', rest.watch && names(rest.watch)],
+    ['Calls per minute', rest.maxCallsPerMinute],
+    ['Idle seconds before closing', rest.connectionTtl],
+    ['Seconds for a call', rest.timeout],
+    ['Seconds to start', rest.startTimeout],
+  ];
+  return facts.flatMap(([label, value]) => (value || value === 0 ? visible(`${label}: ${value}`) : [])).join('\n');
+}

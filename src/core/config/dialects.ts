@@ -1,0 +1,173 @@
+import { isObject, type JsonObject } from '../../shared/json';
+import type { Source } from './spec';
+import { mapStrings, mapValues } from './variables';
+
+/** How one client's configuration differs from ours. */
+export interface Dialect {
+  client: string;
+  /** Paths in a workspace folder; a last part of `*` is every file in that folder. */
+  workspace?: string[];
+  /** Paths that start with `~`, `<config>` (the OS's folder for application settings) or `<profile>` (the editor's). */
+  user?: string[];
+  /** The key that holds the entries, if not `mcpServers`. */
+  root?: string;
+  /** Its workspace file is read as it is, with no import. */
+  live?: boolean;
+  /** Entries may also stand under `projects.<folder>`. */
+  projects?: boolean;
+  untypedUrl?: 'sse';
+  timeoutInMs?: boolean;
+  /** Rewrites its variables as ours. */
+  variables?: (text: string) => string;
+}
+
+const EDITOR_STORAGE = '<profile>/globalStorage';
+
+export const DIALECTS: Dialect[] = [
+  { client: 'VS Code', workspace: ['.vscode/mcp.json'], user: ['<profile>/mcp.json'], root: 'servers', live: true },
+  {
+    client: 'Claude Code',
+    workspace: ['.mcp.json'],
+    user: ['~/.claude.json'],
+    live: true,
+    projects: true,
+    timeoutInMs: true,
+  },
+  { client: 'Cursor', workspace: ['.cursor/mcp.json'], user: ['~/.cursor/mcp.json'], live: true },
+  {
+    client: 'Claude Desktop',
+    user: ['<config>/Claude/claude_desktop_config.json'],
+    variables: (text) => text.replace(/\$\{(?=[A-Za-z_]\w*[:}])/g, '$$$${'),
+  },
+  {
+    client: 'Cline',
+    user: [
+      '~/.cline/data/settings/cline_mcp_settings.json',
+      `${EDITOR_STORAGE}/saoudrizwan.claude-dev/settings/cline_mcp_settings.json`,
+    ],
+    untypedUrl: 'sse',
+  },
+  { client: 'Roo', workspace: ['.roo/mcp.json'] },
+  { client: 'Windsurf', user: ['~/.codeium/windsurf/mcp_config.json'] },
+  {
+    client: 'Gemini CLI',
+    workspace: ['.gemini/settings.json'],
+    user: ['~/.gemini/settings.json'],
+    timeoutInMs: true,
+    variables: (text) => text.replace(/\$([A-Za-z_]\w*)/g, '$${$1}'),
+  },
+  { client: 'Codex', workspace: ['.codex/config.toml'], user: ['~/.codex/config.toml'], root: 'mcp_servers' },
+  {
+    client: 'Continue',
+    workspace: ['.continue/mcpServers/*'],
+    user: ['~/.continue/config.yaml', '~/.continue/mcpServers/*'],
+    variables: (text) => text.replace(/\$\{\{ *(?:secrets|inputs)\.([\w-]+) *\}\}/g, '$${secret:$1}'),
+  },
+];
+
+export const KEYS = [
+  'name',
+  'server',
+  'command',
+  'args',
+  'url',
+  'type',
+  'env',
+  'envFile',
+  'cwd',
+  'interpreter',
+  'headers',
+  'oauth',
+  'disabled',
+  'allowedTools',
+  'blockedTools',
+  'toolNamePrefix',
+  'approvalMode',
+  'connectionTtl',
+  'timeout',
+  'startTimeout',
+  'maxCallsPerMinute',
+  'watch',
+];
+
+const list = (value: unknown): unknown[] => (Array.isArray(value) ? value : [value]);
+const fromEnv = (name: unknown) => `\${env:${String(name)}}`;
+const scaled = (value: unknown) => (typeof value === 'number' ? value / 1000 : value);
+const only = (value: unknown, key: string, as = key) => (isObject(value) && key in value ? { [as]: value[key] } : {});
+
+/** What the other clients' keys mean in ours. They are understood everywhere, since people paste them everywhere. */
+const FOREIGN_KEYS: Record<string, (value: unknown) => JsonObject> = {
+  serverUrl: (url) => ({ url }),
+  httpUrl: (url) => ({ url, type: 'http' }),
+  transport: (type) => ({ type }),
+  transportType: (type) => ({ type }),
+  environment: (env) => ({ env }),
+  enabled: (on) => ({ disabled: /^(true|false)$/i.test(String(on)) ? String(on).toLowerCase() === 'false' : on }),
+  includeTools: (allowedTools) => ({ allowedTools }),
+  enabledTools: (allowedTools) => ({ allowedTools }),
+  excludeTools: (blockedTools) => ({ blockedTools }),
+  disabledTools: (blockedTools) => ({ blockedTools }),
+  httpHeaders: (headers) => ({ headers }),
+  requestOptions: (options) => only(options, 'headers'),
+  envHttpHeaders: (names) => ({ headers: isObject(names) ? mapValues(names, fromEnv) : names }),
+  bearerTokenEnvVar: (name) => ({ headers: { Authorization: `Bearer ${fromEnv(name)}` } }),
+  envVars: (names) => ({
+    env: Object.fromEntries(list(names).flatMap((name) => (typeof name === 'string' ? [[name, fromEnv(name)]] : []))),
+  }),
+  toolTimeoutSec: (timeout) => ({ timeout }),
+  startupTimeoutSec: (startTimeout) => ({ startTimeout }),
+  startupTimeoutMs: (ms) => ({ startTimeout: scaled(ms) }),
+  connectionTimeout: (ms) => ({ startTimeout: scaled(ms) }),
+  dev: (dev) => only(dev, 'watch'),
+  description: () => ({}),
+  gallery: () => ({}),
+  version: () => ({}),
+};
+
+const loose = (key: string) => key.toLowerCase().replace(/[\s_-]/g, '');
+const MEANINGS = new Map(
+  [...Object.entries(FOREIGN_KEYS), ...KEYS.map((key) => [key, (value: unknown) => ({ [key]: value })] as const)].map(
+    ([key, meaning]) => [loose(key), meaning],
+  ),
+);
+
+export function isEntryKey(key: string): boolean {
+  return MEANINGS.has(loose(key));
+}
+
+export interface Translated {
+  /** In our keys. */
+  entry: JsonObject;
+  /** Where each of those keys was written. */
+  written: Map<string, Source['path']>;
+  unknown: string[];
+}
+
+/** Puts an entry of any client into our keys. Another client's approvals and stored tokens are left behind. */
+export function translate(raw: JsonObject, dialect?: Dialect): Translated {
+  const { entry, written, unknown }: Translated = { entry: {}, written: new Map(), unknown: [] };
+  const take = (key: string, value: unknown, path: Source['path']) => {
+    const meaning = MEANINGS.get(loose(key));
+    if (!meaning) return void unknown.push(key);
+    for (const [ours, meant] of Object.entries(value === null ? {} : meaning(value))) {
+      const before = entry[ours];
+      entry[ours] = isObject(before) && isObject(meant) ? { ...before, ...meant } : meant;
+      written.set(ours, path);
+    }
+  };
+  for (const [key, value] of Object.entries(raw)) {
+    if (key !== 'transport' || !isObject(value)) take(key, value, [key]);
+    else for (const [inner, item] of Object.entries(value)) take(inner, item, [key, inner]);
+  }
+  if (!dialect) return { entry, written, unknown };
+
+  delete entry.approvalMode;
+  if (isObject(entry.oauth)) {
+    const { oauth } = entry;
+    const client = { ...only(oauth, 'clientId'), ...only(oauth, 'clientSecret'), ...only(oauth, 'callbackPort') };
+    entry.oauth = { ...client, ...only(oauth, 'scopes', 'scope'), ...only(oauth, 'scope') };
+  }
+  if (dialect.timeoutInMs && 'timeout' in entry) entry.timeout = scaled(entry.timeout);
+  if (dialect.untypedUrl && 'url' in entry) entry.type ??= dialect.untypedUrl;
+  return { entry: dialect.variables ? mapStrings(entry, dialect.variables) : entry, written, unknown };
+}

@@ -1,0 +1,143 @@
+import { existsSync } from 'node:fs';
+import { parseEnv } from 'node:util';
+import { Failure } from '../../shared/failure';
+import type { Ports } from '../ports';
+import { answerFor, wantedBy } from './answers';
+import { isCredentialName, mapCredentials, splitUserInfo } from './credentials';
+import { readText } from './files';
+import { nearest } from './mistake';
+import { absolutePath, expandHome, hasSlash, placeVariable } from './paths';
+import type { ExpandedSpec, ServerSpec, Target } from './spec';
+import { parseUrl, percentDecode, SCHEME, splitUrl } from './url';
+import { mapStrings, mapValues, replaceVariables, VARIABLE_KINDS, type Variable } from './variables';
+
+type Expand = (text: string, encode?: (value: string, offset: number) => string) => string;
+
+const failure = (message: string) => new Failure(message, [{ kind: 'openSetting' }]);
+
+/** Fills in variables and reads `envFile`. Without `ask`, a value that only the user has is a `NeedsValue` failure. */
+export async function expandSpec(spec: ServerSpec, ports: Ports, { ask }: { ask: boolean }): Promise<ExpandedSpec> {
+  const secrets = new Set<string>();
+  const answers = new Map<string, string>();
+  for (const wanted of wantedBy(spec)) {
+    const answer = await answerFor(wanted, ports, ask);
+    answers.set(wanted.variable, answer);
+    if (wanted.question.password || isCredentialName(wanted.name)) secrets.add(answer);
+  }
+
+  // What `${NAME}` can mean besides the environment; it grows as the entry's own variables become known.
+  let own: Record<string, string | null | undefined> = {};
+  const valueOf = (variable: Variable): string => {
+    const { kind, name, fallback } = variable;
+    const known = placeVariable(variable, spec.folder) ?? answers.get(`${kind}:${name}`);
+    if (known !== undefined) return known;
+    const sources = kind === 'bare' ? [own, ports.env] : [ports.env, own];
+    const found = sources.map((source) => source[name]).find((value) => typeof value === 'string');
+    const value = found || (fallback ?? found);
+    if (typeof value !== 'string') throw unsetVariable(variable);
+    if (isCredentialName(name)) secrets.add(value);
+    return value;
+  };
+  const expand: Expand = (text, encode = (value) => value) =>
+    replaceVariables(text, (variable, offset) => encode(valueOf(variable), offset), { unescape: true });
+  const path = (text: string) => absolutePath(expand(text), spec.folder);
+  const program = (text: string) => (hasSlash(expand(text)) ? path(text) : expand(text));
+
+  const envFile = spec.envFile && path(spec.envFile);
+  own = envFile ? readEnvFile(envFile) : {};
+  const env = { ...(own as ServerSpec['env']), ...mapStrings(spec.env, expand) };
+  own = env;
+  const cwd = spec.cwd && path(spec.cwd);
+  const headers = mapValues(spec.headers, (value) => expand(value).trim());
+  const target =
+    spec.target.kind === 'http'
+      ? { ...spec.target, url: expandUrl(spec.target.url, expand, headers, secrets) }
+      : expandProgram(spec.target, expand, spec.folder, cwd);
+  for (const [name, value] of Object.entries(headers)) {
+    // fetch would refuse it too, quoting the value.
+    if (/[^\t\x20-\x7e\x80-\xff]/.test(value)) {
+      throw failure(`The header ${name} holds a line break or a character outside Latin-1: enter its value again.`);
+    }
+  }
+  if (JSON.stringify([target, env, cwd]).replaceAll('\\\\', '').includes('\\u0000')) {
+    throw failure('An argument or a variable holds a NUL character: remove it.');
+  }
+
+  const expanded: ServerSpec = { ...spec, target, env, headers };
+  if (envFile) expanded.envFile = envFile;
+  if (cwd) expanded.cwd = cwd;
+  if (spec.interpreter) expanded.interpreter = program(spec.interpreter);
+  if (spec.pythonPath) expanded.pythonPath = program(spec.pythonPath);
+  if (spec.oauth) expanded.oauth = mapStrings(spec.oauth, expand);
+  if (spec.watch) expanded.watch = spec.watch.map((glob) => expandHome(expand(glob)).replaceAll('\\', '/'));
+  mapCredentials(expanded, (credential) => void secrets.add(credential).add(percentDecode(credential)));
+  return { spec: expanded, secrets: [...new Set([...secrets].flatMap(spellings))] };
+}
+
+export function unsetVariable({ kind, name }: Variable): Failure {
+  const meant = kind === 'bare' && name !== name.toUpperCase() && nearest(name, VARIABLE_KINDS);
+  if (meant) return failure(`\${${name}} is not a variable: write \${${meant}}.`);
+  return failure(
+    `The environment variable ${name} is not set: set it before starting the editor or the command, or use \${secret:${name}}.`,
+  );
+}
+
+function readEnvFile(file: string): Record<string, string | undefined> {
+  const text = readText(file);
+  if (text === undefined) throw failure(`The envFile ${file} does not exist: create it, or correct the path.`);
+  return { ...parseEnv(text) };
+}
+
+function expandProgram(
+  target: Exclude<Target, { kind: 'http' }>,
+  expand: Expand,
+  folder: string,
+  cwd = folder,
+): Target {
+  const args = target.args.map((written) => {
+    const arg = expandHome(expand(written));
+    const slashed = arg.replaceAll('\\', '/');
+    const isWindowsPath =
+      process.platform !== 'win32' && /\w\\\w|^\.\\/.test(arg) && existsSync(absolutePath(slashed, cwd));
+    return isWindowsPath ? slashed : arg;
+  });
+  const name = expand(target.kind === 'script' ? target.path : target.command);
+  if (SCHEME.test(name)) throw failure('A variable makes this entry a URL: put it under "url" in an object entry.');
+  if (target.kind === 'command' && !hasSlash(name)) return { kind: 'command', command: name, args };
+  const file = [folder, cwd].map((base) => absolutePath(name, base)).find(existsSync) ?? absolutePath(name, folder);
+  return target.kind === 'script' ? { kind: 'script', path: file, args } : { kind: 'command', command: file, args };
+}
+
+/** Returns the URL without its credentials, which go into `headers`. */
+function expandUrl(written: string, expand: Expand, headers: Record<string, string>, secrets: Set<string>): string {
+  const { scheme, userInfo, rest } = splitUrl(written);
+  const query = rest.indexOf('?');
+  const encode = (value: string) => encodeURIComponent(value.toWellFormed());
+  const address = expand(rest, (value, offset) => (query >= 0 && offset > query ? encode(value) : value)).trim();
+  const whole = scheme + (userInfo === undefined ? '' : `${expand(userInfo, encode)}@`) + address;
+  const parsed = parseUrl(whole);
+  const parts = splitUrl(parsed.url);
+  if (!URL.canParse(parts.scheme + parts.rest))
+    throw failure('The URL is not valid with its variables filled in: check their values.');
+  if (parts.userInfo) {
+    if (Object.keys(headers).some((name) => name.toLowerCase() === 'authorization')) {
+      throw failure('Both the URL and the Authorization header hold a credential: keep one.');
+    }
+    const [user = '', password] = splitUserInfo(parts.userInfo).map((part) => percentDecode(part ?? ''));
+    const pair = `${user}:${password}`;
+    headers.Authorization = password === undefined ? `Bearer ${user}` : `Basic ${Buffer.from(pair).toString('base64')}`;
+    for (const secret of [parts.userInfo, password || user, password ? pair : user]) secrets.add(secret);
+  }
+  return new URL(parts.scheme + parts.rest).href;
+}
+
+const MIN_SECRET_LENGTH = 5;
+/** Default passwords that are also everyday words in a server's output. */
+const COMMON = /^(true|false|postgres|mysql|redis|admin|guest|default|local|localhost)$/i;
+
+/** The forms in which a secret may come back: as it is, in a URL, in JSON, or line by line in a log. */
+function spellings(secret: string): string[] {
+  if (secret.length < MIN_SECRET_LENGTH || COMMON.test(secret)) return [];
+  const lines = secret.split(/\r?\n/).filter((line) => line.length >= 16 && !line.startsWith('-----'));
+  return [secret, encodeURIComponent(secret.toWellFormed()), JSON.stringify(secret).slice(1, -1), ...lines];
+}

@@ -1,0 +1,63 @@
+import { SCRIPT } from './paths';
+import { wordsOf } from './server-string';
+import { looksLikeCredential, mapCredentials } from './credentials';
+import type { Definition } from './spec';
+import { splitUrl } from './url';
+import { VARIABLE } from './variables';
+
+/** Programs that run something else, and the words between them and it. */
+const RUNNER =
+  /^(npx|pnpx|bunx|uvx|pipx|uv|npm|pnpm|yarn|bun|deno|node|tsx|python[\d.]*|py|poetry|docker|podman|cmd|env|dotnet|java|go|run|exec|dlx|tool|x|fastmcp|mcp-remote)$/i;
+const OPTION_WITH_VALUE =
+  /^(-[epvwuH]|--(env|env-file|from|with|python|package|directory|project|volume|mount|name|network|user|workdir|publish|platform|entrypoint|pull|index-url|index|registry|import|require|spec|header|add-host))$/;
+const GENERIC = /^(server|servers|main|index|app|cli|mcp|mcp[-_]server|__main__|src|dist|build|out|bin|lib|\.*|~)$/i;
+
+/** A short name that depends on nothing but the entry itself. */
+export function defaultName(definition: Definition): string {
+  const { target } = mapCredentials(definition, () => '');
+  const subject = target.kind === 'http' ? target.url : subjectOf(wordsOf(target));
+  const name = /^https?:\/\//.test(subject) ? hostOf(subject) : stemOf(subject);
+  return (
+    name
+      .replace(/[^\p{L}\p{N}._-]+/gu, '-')
+      .slice(0, 60)
+      .replace(/^-|-$/g, '') || 'server'
+  );
+}
+
+function subjectOf(words: string[]): string {
+  const subject = words.find((word, index) => {
+    if (/^(-|\/[ck]$|\w+=)/i.test(word) || OPTION_WITH_VALUE.test(words[index - 1] ?? '')) return false;
+    return word !== '' && (SCRIPT.test(word) || !RUNNER.test(partsOf(word).at(-1) ?? '')) && !looksLikeCredential(word);
+  });
+  // An inline program, as after `sh -c`, makes no name.
+  return subject && (subject === words[0] || SCRIPT.test(subject) || !/\s/.test(subject)) ? subject : (words[0] ?? '');
+}
+
+function hostOf(url: string): string {
+  const [host = ''] = splitUrl(url).rest.replace(VARIABLE, '').split(/[/?#]/, 1);
+  return host.replace(/:\d*$/, '').toLowerCase();
+}
+
+/** The parts of a path, package or image, without its version or extension. */
+function partsOf(subject: string): string[] {
+  const parts = subject
+    .replace(VARIABLE, '')
+    .replace(/^(npm:|jsr:)?@?/, '')
+    .split(/[\\/]/);
+  const last = (parts.pop() ?? '').replace(SCRIPT, '').replace(/\.(exe|cmd|bat|sh|jar|dll|git)$/i, '');
+  return [...parts, last.split(/[@:=<>[]/, 1)[0] ?? ''];
+}
+
+/** `weather/dist/index.js` is "weather", and `@playwright/mcp` is "playwright". */
+function stemOf(subject: string): string {
+  const parts = partsOf(subject);
+  return parts.slice(-3).findLast((part) => !GENERIC.test(part)) ?? parts.at(-1) ?? '';
+}
+
+/** What may tell this server from another of its name: its script's folder, or its port. */
+export function nameHint({ target }: Definition): string | undefined {
+  if (target.kind === 'http') return /^[^/?#]*:(\d+)(?=[/?#]|$)/.exec(splitUrl(target.url).rest)?.[1];
+  const script = wordsOf(target).find((word) => SCRIPT.test(word));
+  return script && partsOf(script).at(-2);
+}

@@ -1,0 +1,54 @@
+import { statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, isAbsolute, relative, resolve, sep, win32 } from 'node:path';
+import { replaceVariables, type Variable } from './variables';
+
+export const SCRIPT = /\.(py|[cm]?[jt]s)$/i;
+
+export function hasSlash(path: string): boolean {
+  return /[\\/]/.test(path);
+}
+
+export function isRelative(path: string): boolean {
+  return !win32.isAbsolute(path) && !/^(~([\\/]|$)|\$\{)/.test(path);
+}
+
+export function expandHome(path: string): string {
+  return path.replace(/^~(?=[\\/]|$)/, () => homedir());
+}
+
+/** Takes `~` and either slash. */
+export function absolutePath(path: string, folder: string): string {
+  return resolve(folder, expandHome(path).replaceAll('\\', sep));
+}
+
+/** The value of a variable that depends on nothing but the declaring folder. */
+export function placeVariable({ kind }: Variable, folder: string): string | undefined {
+  if (kind === 'workspaceFolder') return folder;
+  if (kind === 'workspaceFolderBasename') return basename(folder);
+  if (kind === 'userHome') return homedir();
+  return kind === 'pathSeparator' ? sep : undefined;
+}
+
+export function withPlaces(text: string, folder: string): string {
+  return replaceVariables(text, (variable) => placeVariable(variable, folder));
+}
+
+/** Where a path in an entry points, as far as that is known without the environment or secrets. */
+export function locate(path: string, folder: string): string {
+  return absolutePath(withPlaces(path, folder), folder);
+}
+
+export function isFile(path: string): boolean {
+  try {
+    return statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
+  } catch {
+    // A command line is often too long, or too odd, to be a file's name.
+    return false;
+  }
+}
+
+export function isInside(path: string, folder: string): boolean {
+  const way = relative(folder, path);
+  return way.split(sep)[0] !== '..' && !isAbsolute(way);
+}

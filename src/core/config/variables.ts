@@ -1,0 +1,67 @@
+import { isObject } from '../../shared/json';
+
+export interface Variable {
+  /** `env`, `secret`, `input`, `workspaceFolder` and so on; `bare` is the `${NAME}` of other clients. */
+  kind: string;
+  name: string;
+  fallback?: string;
+}
+
+const PLAIN = ['workspaceFolder', 'workspaceFolderBasename', 'userHome', 'pathSeparator'];
+const NAMED = ['env', 'secret', 'input'];
+export const VARIABLE_KINDS = [...PLAIN, ...NAMED];
+const SPELLINGS = new Map([
+  ...VARIABLE_KINDS.map((kind) => [kind.toLowerCase(), kind] as const),
+  ['workspaceroot', 'workspaceFolder'],
+  ['/', 'pathSeparator'],
+]);
+
+/** `$${...}` is the way to write a literal `${...}`. */
+export const VARIABLE = /\$?\$\{ *([A-Za-z_]\w*|\/) *(?::(?!-)([^${}]*?))?(?::-([^${}]*))?\}/g;
+
+/** Replaces each variable for which `value` gives text, and leaves the others as they are written. */
+export function replaceVariables(
+  text: string,
+  value: (variable: Variable, offset: number) => string | undefined,
+  { unescape = false } = {},
+): string {
+  const replace = (all: string, head: string, name: string | undefined, fallback: string | undefined, at: number) => {
+    if (all.startsWith('$$')) return unescape ? all.slice(1) : all;
+    const kind = SPELLINGS.get(head.toLowerCase());
+    const bare = name === undefined && (!kind || NAMED.includes(kind));
+    const variable = bare ? { kind: 'bare', name: head } : { kind: kind ?? head, name: name?.trim() ?? '' };
+    return value({ ...variable, fallback }, at) ?? all;
+  };
+  return text.replace(VARIABLE, replace);
+}
+
+/** A copy of any JSON value with each string in it changed. */
+export function mapStrings<T>(value: T, change: (text: string) => string): T {
+  if (typeof value === 'string') return change(value) as T;
+  if (Array.isArray(value)) return value.map((item: unknown) => mapStrings(item, change)) as T;
+  return isObject(value) ? (mapValues(value, (item) => mapStrings(item, change)) as T) : value;
+}
+
+export function mapValues<A, B>(record: Record<string, A>, change: (value: A, key: string) => B): Record<string, B> {
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value, key)]));
+}
+
+/** The variables in every string of a JSON value. */
+export function variablesIn(value: unknown): Variable[] {
+  const found: Variable[] = [];
+  mapStrings(value, (text) => replaceVariables(text, (variable) => void found.push(variable)));
+  return found;
+}
+
+export function hasVariable(text: string): boolean {
+  return variablesIn(text).length > 0;
+}
+
+/** `api-key` as an environment variable or a secret is `API_KEY`. */
+export function constantName(text: string): string {
+  return text
+    .replace(/([a-z])([A-Z])/g, '$1_$2')
+    .replace(/[^A-Za-z0-9]+/g, '_')
+    .replace(/^_|_$/g, '')
+    .toUpperCase();
+}
