@@ -1,4 +1,4 @@
-// npm run test:editor -- [FILE...] [--grep TEXT] [--desktop [--version 1.101.0]]
+// npm run test:editor -- [FILE...] [--grep TEXT] [--desktop [--vscode 1.101.0]]
 import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
@@ -12,9 +12,9 @@ const ENTRY = join(ROOT, 'test', 'editor', 'host-suite.cjs');
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { grep: { type: 'string' }, desktop: { type: 'boolean' }, version: { type: 'string' } },
+  options: { grep: { type: 'string' }, desktop: { type: 'boolean' }, vscode: { type: 'string' } },
 });
-const { grep, desktop, version } = values;
+const { grep, desktop, vscode: version } = values;
 
 const testsIn = (folder) =>
   readdirSync(folder)
