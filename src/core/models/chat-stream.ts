@@ -63,7 +63,8 @@ class CallSlots {
       return !continuesName;
     }
     const isSentAgain = id !== '' && piece === draft.text;
-    return draft.call !== undefined && !isSentAgain;
+    const isWhole = draft.call !== undefined || (!id && draft.text === '{}');
+    return isWhole && !isSentAgain;
   }
 }
 

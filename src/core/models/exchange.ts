@@ -1,16 +1,8 @@
 import { createParser } from 'eventsource-parser';
 import type { OpenAI } from 'openai';
 import { parseObject, type ReplyBuilder } from './reply';
+import type { Silence } from './silence';
 import type { Wire, WireReader } from './wire';
-
-/** How long an endpoint may stay silent, in milliseconds. */
-export interface Patience {
-  /** Until the user is told that nothing is arriving. */
-  notice: number;
-  /** Before any output: a model may be loading, reading a long prompt or reasoning unseen. */
-  first: number;
-  next: number;
-}
 
 /** In characters: far above any model's longest reply, with the framing that streaming adds to it. */
 const LONGEST_ANSWER = 256 * 2 ** 20;
@@ -23,7 +15,7 @@ export class BrokenAnswer extends Error {
   }
 }
 
-async function readAnswer(response: Response, reader: WireReader, reply: ReplyBuilder, onData: () => void) {
+async function readAnswer(response: Response, reader: WireReader, reply: ReplyBuilder, silence: Silence) {
   const body = response.body?.getReader();
   const decoder = new TextDecoder();
   let last = false;
@@ -57,7 +49,7 @@ async function readAnswer(response: Response, reader: WireReader, reply: ReplyBu
     if (whole !== undefined) whole += text;
     parser.feed(text);
     // A comment line only keeps the connection open; it is no sign that the model is working.
-    if (!text.startsWith(':') || text.includes('data:')) onData();
+    if (!text.startsWith(':') || text.includes('data:')) silence.reset();
   }
   if (last) return body;
 
@@ -85,35 +77,19 @@ export async function exchange(
   wire: Wire,
   reader: WireReader,
   reply: ReplyBuilder,
-  patience: Patience,
-  onSilence: () => void,
+  silence: Silence,
 ): Promise<void> {
-  const { request } = reply;
-  const controller = new AbortController();
-  const abort = () => controller.abort();
-  request.signal.addEventListener('abort', abort);
-  let stalled = false;
-  let silentMs = 0;
-  const watch = setInterval(() => {
-    if (silentMs === 0) onSilence();
-    silentMs += patience.notice;
-    stalled = silentMs >= (reply.isEmpty ? patience.first : patience.next);
-    if (stalled) abort();
-  }, patience.notice);
-
   try {
-    const options = { body: wire.encode(request), signal: controller.signal };
-    const response = await client.post(wire.path, options).asResponse();
-    const rest = await readAnswer(response, reader, reply, () => {
-      silentMs = 0;
-      watch.refresh();
-    });
-    if (rest) void drain(rest, abort);
+    reply.request.signal.throwIfAborted();
+    const response = await client
+      .post(wire.path, { body: wire.encode(reply.request), signal: silence.signal })
+      .asResponse();
+    const rest = await readAnswer(response, reader, reply, silence);
+    if (rest) void drain(rest, silence.abort);
   } catch (error) {
-    abort();
-    throw stalled ? new BrokenAnswer('stalled') : error;
+    silence.abort();
+    throw silence.stalled ? new BrokenAnswer('stalled') : error;
   } finally {
-    clearInterval(watch);
-    request.signal.removeEventListener('abort', abort);
+    silence.dispose();
   }
 }

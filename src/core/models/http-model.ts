@@ -5,15 +5,16 @@ import type { Ports } from '../ports';
 import { chatWire } from './chat-request';
 import { createClient } from './client';
 import { contextWindowIn } from './context-window';
-import { BrokenAnswer, exchange, type Patience } from './exchange';
+import { BrokenAnswer, exchange } from './exchange';
 import { explain, type Fault, faultOf, isPassing, waitingText } from './failures';
 import { AZURE } from './providers';
 import { ReplyBuilder } from './reply';
 import { responsesWire } from './responses';
+import { type Patience, watchSilence } from './silence';
 import type { Endpoint, Model, ModelEvent, ModelFailure, ModelReply, ModelRequest } from './types';
 import type { Feature } from './wire';
 
-export interface ModelOptions {
+interface ModelOptions {
   endpoint: Endpoint;
   name: string;
   api: 'auto' | 'chat' | 'responses';
@@ -21,8 +22,6 @@ export interface ModelOptions {
   patience?: Patience;
 }
 
-// Node's fetch gives up by itself after five silent minutes.
-const PATIENCE: Patience = { notice: 20_000, first: 280_000, next: 120_000 };
 const RETRY_WAITS_MS = [1000, 2000, 4000];
 const LONGEST_WAIT_MS = 60_000;
 
@@ -46,7 +45,7 @@ function brokenAnswer(how: BrokenAnswer['how'], { baseUrl }: Endpoint, name: str
 }
 
 /** A model behind an OpenAI-style HTTP API. It learns what its endpoint refuses, and asks again without it. */
-export function createModel({ endpoint, name, api, log, patience = PATIENCE }: ModelOptions): Model {
+export function createModel({ endpoint, name, api, log, patience }: ModelOptions): Model {
   const client = createClient(endpoint);
   const refused = new Set<Feature>();
   const withheld = new WeakSet<object>();
@@ -90,9 +89,7 @@ export function createModel({ endpoint, name, api, log, patience = PATIENCE }: M
     let end: ModelReply['end'];
     let fault: Fault | undefined;
     try {
-      request.signal.throwIfAborted();
-      const onSilence = () => onEvent({ type: 'waiting', text: `Still waiting for ${name}…` });
-      await exchange(client, wire, reader, reply, patience, onSilence);
+      await exchange(client, wire, reader, reply, watchSilence(reply, name, onEvent, patience));
       end = reply.end ?? 'done';
     } catch (error) {
       if (request.signal.aborted) end = 'aborted';

@@ -16,36 +16,36 @@ export function parseObject(text: string): JsonObject | undefined {
 /** A call whose arguments are still arriving. It follows their brackets, so that they are parsed only once. */
 export class CallDraft {
   text = '';
-  /** Set once the arguments are known to be whole. Nothing changes it afterwards. */
+  /** Set once the arguments are whole, or the reply has ended. */
   call?: ModelCall;
   private depth = 0;
   private inString = false;
   private escaped = false;
+  private hasClosed = false;
 
   constructor(
     public id: string,
     public name: string,
   ) {}
 
-  /** Whether the outermost bracket has now closed. Text after it is dropped. */
+  /** Whether the outermost bracket closes in this piece. */
   append(piece: string): boolean {
-    for (let index = 0; index < piece.length; index++) {
+    this.text += piece;
+    let closed = false;
+    for (let index = 0; index < piece.length && !this.hasClosed; index++) {
       const character = piece[index];
       if (this.escaped) this.escaped = false;
       else if (character === '"') this.inString = !this.inString;
       else if (this.inString) this.escaped = character === '\\';
-      else if (character === '{' || character === '[') this.depth++;
-      else if ((character === '}' || character === ']') && --this.depth === 0 && character === '}') {
-        this.text += piece.slice(0, index + 1);
-        if (this.text.trim() !== '{}') return true;
-        // Some gateways open every call with `{}` and then stream the real arguments.
-        if (!piece.slice(index + 1).trim()) return false;
-        this.text = '';
-        return this.append(piece.slice(index + 1));
-      }
+      else if (character === '{') this.depth++;
+      else if (character === '}' && --this.depth === 0) closed = this.hasClosed = true;
     }
-    this.text += piece;
-    return false;
+    return closed;
+  }
+
+  restart(): void {
+    this.text = '';
+    this.hasClosed = false;
   }
 }
 
@@ -90,9 +90,14 @@ export class ReplyBuilder {
   }
 
   addArguments(draft: CallDraft, piece: string): void {
-    if (draft.call || !piece) return;
-    if (draft.text === '{}' && piece.trim()) draft.text = '';
-    if (draft.append(piece) && draft.name && parseObject(draft.text)) this.completeCall(draft);
+    if (draft.call) {
+      // Anything but a repeat after the closing bracket spoils the arguments, however the text was split.
+      if (piece.trim() && piece !== draft.text) draft.call = { ...draft.call, arguments: draft.call.arguments + piece };
+      return;
+    }
+    // Some gateways open every call with `{}` and then stream the real arguments.
+    if (draft.text === '{}' && piece.startsWith('{')) draft.restart();
+    if (draft.append(piece) && draft.text !== '{}' && draft.name && parseObject(draft.text)) this.completeCall(draft);
   }
 
   /** For a call that the model is known to have finished. */

@@ -7,18 +7,24 @@ const isString = (value: unknown) => typeof value === 'string';
 const isNumber = (value: unknown) => typeof value === 'number';
 const isCount = (value: unknown) => Number.isInteger(value) && Number(value) >= 0;
 const isFilledList = (value: unknown) => Array.isArray(value) && value.length > 0;
-const isAnything = () => true;
+const isValueList = (value: unknown) => isFilledList(value) && isShallow(value);
+
+/** Whether a value is safe to serialize, which overflows the stack on deep nesting. */
+export function isShallow(value: unknown, levels = 100): boolean {
+  if (typeof value !== 'object' || value === null) return true;
+  return levels > 0 && Object.values(value).every((item) => isShallow(item, levels - 1));
+}
 
 /** The keywords that tell a model something, each with the kind of value that JSON Schema demands. */
 const KEYWORDS = new Map<string, (value: unknown) => boolean>(
   Object.entries({
-    type: isAnything,
+    type: isShallow,
     description: isString,
     title: isString,
-    default: isAnything,
-    examples: isFilledList,
-    const: isAnything,
-    enum: isFilledList,
+    default: isShallow,
+    examples: isValueList,
+    const: isShallow,
+    enum: isValueList,
     format: isString,
     pattern: isString,
     minLength: isCount,

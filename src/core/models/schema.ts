@@ -1,6 +1,6 @@
 import { unescape } from 'node:querystring';
 import { isObject, type JsonObject } from '../../shared/json';
-import { ROOT_RULES, RULES } from './schema-rules';
+import { isShallow, ROOT_RULES, RULES } from './schema-rules';
 
 const MAX_DEPTH = 16;
 /** Characters of JSON that references may add to one schema. They can multiply it exponentially. */
@@ -34,7 +34,7 @@ export function schemaForModel(root: JsonObject): JsonObject {
   const sizes = new Map<JsonObject, number>();
 
   function affords(target: JsonObject): boolean {
-    const size = sizes.get(target) ?? JSON.stringify(target).length;
+    const size = sizes.get(target) ?? (isShallow(target) ? JSON.stringify(target).length : Infinity);
     sizes.set(target, size);
     if (size > budget) return false;
     budget -= size;

@@ -44,7 +44,10 @@ export interface ModelRequest {
 export type ModelEvent =
   | { type: 'text' | 'reasoning'; text: string }
   | { type: 'callStart'; name: string }
-  /** A call whose arguments are complete, as early as that is certain. The reply holds it too. */
+  /**
+   * A call whose arguments have become a whole JSON object. The reply holds it too, under the same id, and has the
+   * last word: a model can still spoil the arguments by writing on, so only a call that changes nothing may start now.
+   */
   | { type: 'call'; call: ModelCall }
   /** Why nothing is arriving, such as a wait for a rate limit. */
   | { type: 'waiting'; text: string };

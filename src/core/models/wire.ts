@@ -21,7 +21,7 @@ export interface WireContext {
 export interface Wire {
   path: string;
   encode(request: ModelRequest): Buffer;
-  read(reply: ReplyBuilder): WireReader;
+  read: (reply: ReplyBuilder) => WireReader;
 }
 
 export interface WireReader {

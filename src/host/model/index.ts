@@ -2,15 +2,20 @@ import * as vscode from 'vscode';
 import { chooseSource, readSources } from '../../core/models/sources';
 import type { Model } from '../../core/models/types';
 import type { Disposable } from '../../shared/emitter';
+import { registerCommands } from '../commands';
 import type { Host } from '../host';
 import { readModelSettings, SECTION } from './settings';
 
-export function registerModel(_host: Host): void {}
+export function registerModel(host: Host): void {
+  registerCommands(host, { selectModel: async () => (await import('./select')).selectModel(host) });
+}
 
 /** Rejects with a `Failure` that says how to set a model when there is none. */
 export async function currentModel({ ports, settings }: Host): Promise<Model> {
+  const chosen = readModelSettings();
+  if (chosen.api === 'vscode') return (await import('./editor-model')).editorModel(chosen.name);
   const { resolveModel } = await import('../../core/models/resolve');
-  return resolveModel(readModelSettings(), ports, settings.workspace);
+  return resolveModel(chosen, ports, settings.workspace);
 }
 
 /** The current model's name, without loading or contacting anything. */

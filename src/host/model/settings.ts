@@ -17,3 +17,13 @@ export function readModelSettings(): ModelSettings {
     azureApiVersion: read('azureApiVersion'),
   };
 }
+
+/** Replaces all of the model settings, so that nothing of the last provider's is left to apply to the next. */
+export async function writeModelSettings(settings: ModelSettings): Promise<void> {
+  const configuration = vscode.workspace.getConfiguration(SECTION);
+  const current = readModelSettings();
+  for (const key of ['baseUrl', 'api', 'azureApiVersion', 'name'] as const) {
+    if (settings[key] !== current[key])
+      await configuration.update(key, settings[key], vscode.ConfigurationTarget.Global);
+  }
+}

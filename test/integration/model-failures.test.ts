@@ -1,0 +1,140 @@
+import assert from 'node:assert/strict';
+import { endpointOf } from '../../src/core/models/address';
+import { listModels } from '../../src/core/models/list';
+import { requestOf, tool, useModels } from '../fixtures/model';
+
+const limited = (headers) => ({ status: 429, error: 'Rate limit reached.', code: 'rate_limit_exceeded', headers });
+const AT_ONCE = { 'retry-after-ms': '1' };
+
+describe('a model request that fails', () => {
+  const open = useModels();
+
+  it('waits out a rate limit and an overload, saying so', async () => {
+    const { ask, events } = await open([limited(AT_ONCE), { status: 503, headers: { 'retry-after': '0' } }, 'Ok']);
+    assert.equal((await ask()).text, 'Ok');
+    assert.deepEqual(events.slice(0, 2), [
+      { type: 'waiting', text: 'Rate limit reached; trying again in 1 s.' },
+      { type: 'waiting', text: 'The endpoint failed (503); trying again in 0 s.' },
+    ]);
+  });
+
+  it('gives up on a rate limit after three waits', async () => {
+    const { ask, endpoint } = await open(limited(AT_ONCE));
+    assert.equal((await ask()).end.kind, 'rateLimit');
+    assert.equal(endpoint.requests.length, 4);
+  });
+
+  it('stops during a wait', async () => {
+    const { ask, endpoint } = await open(limited({ 'retry-after': '60' }));
+    const stop = new AbortController();
+    assert.equal((await ask({ signal: stop.signal }, () => stop.abort())).end, 'aborted');
+    assert.equal(endpoint.requests.length, 1);
+  });
+
+  it('does not ask again once part of the reply was shown', async () => {
+    const events = [{ choices: [{ delta: { content: 'Half' } }] }, { error: { code: 429, message: 'Slow down' } }];
+    const { ask, endpoint } = await open({ events });
+    const reply = await ask();
+    assert.deepEqual([reply.text, reply.end.kind, endpoint.requests.length], ['Half', 'rateLimit', 1]);
+  });
+
+  const failed = { type: 'response.failed', response: { error: { code: 'server_error', message: 'It broke.' } } };
+  for (const [what, step, kind, words, options] of [
+    ['a wrong key', 'Ok', 'auth', /rejected the API key; set another\.$/, { key: 'right', sentKey: 'wrong' }],
+    ['a missing key', 'Ok', 'auth', /needs an API key/, { key: 'right', sentKey: '' }],
+    ["Gemini's wrong key", { status: 400, body: [{ error: { message: 'API key not valid.' } }] }, 'auth', /API key/],
+    ['an unknown model', 'Ok', 'other', /has no model "scripted"/, { models: ['real'] }],
+    ['a wrong path', { status: 404, body: '404 page not found' }, 'other', /usually ends in \/v1/],
+    ['a web page', { status: 200, body: '<!doctype html><p>Welcome' }, 'other', /did not answer like a model API/],
+    ["a proxy's page", { status: 403, body: '<html>Blocked</html>' }, 'auth', /denied access; /],
+    ['a long rate limit', limited({ 'retry-after': '3600' }), 'rateLimit', /retry in 3600 s/],
+    ['no credit', { status: 429, code: 'insufficient_quota' }, 'other', /out of credit/],
+    ['a model without tools', { status: 400, error: 'gemma does not support tools' }, 'other', /cannot call tools/],
+    ['a broken event', { events: ['{"choices": ['] }, 'other', /broken piece/],
+    ['an empty answer', { events: [] }, 'other', /closed before/],
+    ['a failed response', { events: [failed] }, 'other', /\(It broke\)/, { api: 'responses' }],
+  ]) {
+    it(`explains ${String(what)} at once, in one line`, async () => {
+      const { ask, endpoint } = await open(step, options);
+      const { end } = await ask();
+      assert.equal(end.kind, kind);
+      assert.match(end.message, words);
+      assert.match(end.message, /^[^\n]+; [^\n]+\.$/);
+      assert.equal(endpoint.received.length, 1);
+    });
+  }
+
+  it('names an endpoint that refuses the connection', async () => {
+    const { ask, endpoint } = await open([]);
+    await endpoint.close();
+    const { message } = (await ask()).end;
+    assert.ok(
+      message.startsWith(`Could not reach the model at ${endpoint.url}: the connection was refused; start`),
+      message,
+    );
+  });
+
+  for (const [provider, error, size] of [
+    [
+      'OpenAI',
+      "This model's maximum context length is 128000 tokens. However, your messages resulted in 130000 tokens.",
+      128_000,
+    ],
+    ['Responses', 'Your input exceeds the context window of this model.', undefined],
+    ['llama.cpp', 'request (9000 tokens) exceeds the available context size (8192 tokens), try increasing it', 8192],
+    ['Gemini', 'The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).', 1_048_576],
+    ['Mistral', 'Prompt contains 40000 tokens, too large for model with 32768 maximum context length', 32_768],
+    ['Claude', 'prompt is too long: 210000 tokens > 200000 maximum', 200_000],
+  ]) {
+    it(`recognises a full context in the words of ${provider}`, async () => {
+      const { ask, model } = await open([{ status: 400, error }]);
+      assert.deepEqual([(await ask()).end.kind, model.contextWindow], ['contextFull', size]);
+    });
+  }
+
+  it('keeps the key and terminal escapes out of messages and logs', async () => {
+    const key = 'sk-marker-credential';
+    const { ask, logged } = await open([{ status: 400, error: `Bad \u001b[31mheader\nBearer ${key}` }], { key });
+    const shown = [(await ask()).end.message, ...logged.map((line) => line.text)];
+    assert.equal(shown.length, 2);
+    for (const text of shown)
+      assert.ok(text.includes('Bearer') && !text.includes(key) && !text.includes('\u001b'), text);
+  });
+
+  it('does not follow a redirect', async () => {
+    const other = await open('Ok');
+    const { ask } = await open([{ status: 307, headers: { location: `${other.endpoint.url}/chat/completions` } }]);
+    assert.match((await ask()).end.message, /redirects/);
+    assert.deepEqual(other.endpoint.received, []);
+  });
+
+  it('lists models, or says whether the endpoint was there', async () => {
+    const { endpoint } = await open([], { key: 'right', models: ['big', 'text-embedding-3'], contextWindow: 4096 });
+    const list = (key) => listModels(endpointOf({ url: new URL(endpoint.url), key, keyAdvice: '' }));
+    assert.deepEqual(await list('right'), { models: [{ name: 'big', contextWindow: 4096 }] });
+    assert.equal((await list('wrong')).failure.kind, 'auth');
+    await endpoint.close();
+    assert.equal((await list('right')).reached, false);
+  });
+});
+
+describe('the scripted endpoint', () => {
+  const open = useModels();
+  const call = { role: 'assistant', text: '', calls: [{ id: 'a', name: 'read', arguments: '{}' }] };
+
+  for (const api of ['chat', 'responses']) {
+    it(`refuses over ${api} what the real API does`, async () => {
+      const { model } = await open('Ok', { api, contextWindow: 10_000 });
+      for (const [fields, words] of [
+        [{ messages: [call] }, /did not have response/],
+        [{ messages: [{ role: 'tool', callId: 'a', text: '' }] }, /No tool call found/],
+        [{ tools: [tool('a.b')] }, /Invalid tool name/],
+        [{ tools: [tool('a'), tool('a')] }, /Duplicate/],
+        [{ tools: Array.from({ length: 129 }, (_, index) => tool(`t${index}`)) }, /too long/],
+        [{ system: 'x'.repeat(50_000) }, /context window/],
+      ]) {
+        assert.match((await model.stream(requestOf(fields), () => {})).end.message, words);
+      }
+    });
+  }
+});
