@@ -54,7 +54,7 @@ describe('a model request that fails', () => {
     ['an empty answer', { events: [] }, 'other', /closed before/],
     ['a failed response', { events: [failed] }, 'other', /\(It broke\)/, { api: 'responses' }],
   ]) {
-    it(`explains ${String(what)} at once, in one line`, async () => {
+    it(what, async () => {
       const { ask, endpoint } = await open(step, options);
       const { end } = await ask();
       assert.equal(end.kind, kind);

@@ -220,8 +220,7 @@ describe('assembling a streamed reply', () => {
       ],
     ],
   ]) {
-    it(`reads ${String(what)}`, () =>
-      assert.deepEqual(parsed(assemble(chunks.map((one) => callChunk(...one))).calls), expected));
+    it(what, () => assert.deepEqual(parsed(assemble(chunks.map((one) => callChunk(...one))).calls), expected));
   }
 
   it('does not take JSON with something after it for whole arguments', () => {

@@ -2,6 +2,7 @@ import { APIError } from 'openai';
 
 import { isObject } from '../../shared/json';
 import { clip, messageOf } from '../../shared/text';
+import { mask } from '../config/mask';
 import { isContextFull } from './context-window';
 import type { Endpoint, ModelFailure } from './types';
 
@@ -44,8 +45,7 @@ function retryAfterMs(headers: Headers | undefined): number | undefined {
 export function faultOf(error: unknown, { secrets }: Endpoint): Fault {
   const tidy = (text: string) =>
     clip(
-      secrets
-        .reduce((masked, secret) => masked.replaceAll(secret, '***'), text)
+      mask(text, secrets)
         .replaceAll(/[\s\p{Cc}]+/gu, ' ')
         .trim(),
       400,
