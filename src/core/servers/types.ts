@@ -15,6 +15,8 @@ import type {
 } from '../../shared/mcp';
 import type { ServerSpec, Workspace } from '../config/spec';
 import type { Exit, Launch, Step } from '../launch/types';
+import type { Ports } from '../ports';
+import type { ServerLog } from './log';
 
 export type ServerState =
   /** `idle` has its tools and no connection, and starts on first use. `stopped` waits for the user. */
@@ -109,4 +111,15 @@ export interface Registry {
   settled(): Promise<void>;
   /** Resolves when no process is left. */
   dispose(): Promise<void>;
+}
+
+/** What the parts of one server share. */
+export interface ServerContext {
+  ports: Ports;
+  options: RegistryOptions;
+  log: ServerLog;
+  /** Policy and timeouts change under a live connection. */
+  spec(): ServerSpec;
+  workspace(): Workspace;
+  changed(): void;
 }

@@ -1,0 +1,287 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  type Client,
+  LOG_LEVEL_META_KEY,
+  MissingRequiredClientCapabilityError,
+  ProtocolError,
+  ProtocolErrorCode,
+  type ServerCapabilities,
+  type SubscriptionFilter,
+  UrlElicitationRequiredError,
+} from '@modelcontextprotocol/client';
+import { Failure } from '../../shared/failure';
+import type { JsonObject } from '../../shared/json';
+import type { Tool, ToolResult } from '../../shared/mcp';
+import { count, messageOf } from '../../shared/text';
+import { elicit } from './client';
+import { SessionExpired, SignInNeeded } from './errors';
+import { itemsOf, readResult, readTool, textOf } from './lenient';
+import { DEFAULTS, FOREVER_MS, LIMITS } from './limits';
+import { paramHeaderProblem, paramHeaders } from './param-headers';
+import type { OpenRequest, Requests } from './requests';
+import type { CallOptions, Listing, ServerContext } from './types';
+import type { Wire } from './wire';
+
+const ANY_RESULT = {
+  '~standard': { version: 1, vendor: 'mcp-agent', validate: (value: unknown) => ({ value: value as JsonObject }) },
+} as const;
+
+/** Over HTTP a list change travels on another stream than the result of the call that caused it. */
+const LIST_CHANGE_GRACE_MS = 5;
+const LISTEN_ACK_MS = 5_000;
+
+export interface Channel {
+  client: Client;
+  wire: Wire;
+  requests: Requests;
+  kind: 'stdio' | 'streamable' | 'sse';
+  /** Why the wire ended, when we did not end it. */
+  explainEnd(): Failure;
+  /** Says what an error of this transport means, if it knows. */
+  explain?(error: unknown): Failure | undefined;
+  close(): Promise<void>;
+}
+
+/** One live session with a server. */
+export class Connection {
+  readonly capabilities: ServerCapabilities;
+  onListChange?: (list: 'tools' | 'others') => void;
+  onResourceUpdate?: (uri: string) => void;
+  private readonly isModern: boolean;
+  private readonly lifetime = new AbortController();
+  private endedBy?: Failure;
+  private onLost?: (failure: Failure) => void;
+
+  constructor(
+    private readonly channel: Channel,
+    private readonly context: ServerContext,
+  ) {
+    const { client, wire } = channel;
+    this.capabilities = client.getServerCapabilities() ?? {};
+    this.isModern = client.getProtocolEra() === 'modern';
+    wire.onNotification = (method, params) => this.notified(method, params);
+    wire.onEnd = () => {
+      this.lifetime.abort();
+      if (this.endedBy) return;
+      this.endedBy = context.log.failure(channel.explainEnd());
+      this.onLost?.(this.endedBy);
+    };
+    if (wire.ended) wire.onEnd();
+  }
+
+  get kind(): Channel['kind'] {
+    return this.channel.kind;
+  }
+
+  get protocolVersion(): string | undefined {
+    return this.channel.client.getNegotiatedProtocolVersion();
+  }
+
+  get isOpen(): boolean {
+    return !this.endedBy;
+  }
+
+  /** Tells of an end that `close` did not cause, at once if it has already come. */
+  whenLost(listener: (failure: Failure) => void): void {
+    this.onLost = listener;
+    if (this.endedBy) listener(this.endedBy);
+  }
+
+  /** Requests in flight fail with `reason`. */
+  close(reason: Failure): Promise<void> {
+    this.endedBy ??= reason;
+    return this.channel.close();
+  }
+
+  /** Resolves when no request is in flight. */
+  drained(): Promise<void> {
+    const { requests } = this.channel;
+    return new Promise((resolve) => (requests.open.size === 0 ? resolve() : (requests.onDrained = resolve)));
+  }
+
+  async request(
+    method: string,
+    params: JsonObject,
+    options: Partial<CallOptions> = {},
+    headers?: Record<string, string>,
+  ): Promise<JsonObject> {
+    const { client, requests } = this.channel;
+    const request = requests.begin(this.context.spec().timeout ?? DEFAULTS.timeout, options);
+    const meta: JsonObject = { ...options.meta };
+    if (method === 'tools/call') meta.progressToken = request.token;
+    if (this.isModern) {
+      // Without this the SDK checks the result whole, and rejects it for one odd item.
+      client.acceptResultType(method, 'complete');
+      if (this.capabilities.logging) meta[LOG_LEVEL_META_KEY] = this.logLevel;
+    }
+    const message = { method, params: Object.keys(meta).length > 0 ? { ...params, _meta: meta } : params };
+    try {
+      return await client.request(message, ANY_RESULT, { signal: request.signal, timeout: FOREVER_MS, headers });
+    } catch (error) {
+      throw this.context.log.failure(await this.explain(error, request));
+    } finally {
+      request.end();
+    }
+  }
+
+  /** Gives an empty result if the server lacks the method. */
+  optional(method: string, params: JsonObject): Promise<JsonObject> {
+    return this.request(method, params).catch((error: unknown) => {
+      if (error instanceof UnknownMethod) return {};
+      throw error;
+    });
+  }
+
+  /** Every page of a list. */
+  async list(method: string, key: string, limit: number = LIMITS.listItems): Promise<unknown[]> {
+    const items: unknown[] = [];
+    const cursors = new Set<string>();
+    const tooMany = (amount: string) =>
+      new Failure(`${this.name} lists more than the limit of ${amount} in ${method}.`);
+    for (let cursor: string | undefined; ;) {
+      const page = await this.optional(method, cursor === undefined ? {} : { cursor });
+      const found = itemsOf(page[key]);
+      if (items.length + found.length > limit) throw tooMany(count(limit, 'item'));
+      for (const item of found) items.push(item);
+      cursor = textOf(page.nextCursor);
+      if (!cursor || cursors.has(cursor)) return items;
+      if (cursors.add(cursor).size >= LIMITS.pages) throw tooMany(count(LIMITS.pages, 'page'));
+    }
+  }
+
+  async listing(): Promise<Listing> {
+    const { log } = this.context;
+    const { tools: hasTools, resources, prompts } = this.capabilities;
+    // A server that declares nothing at all has usually forgotten to.
+    const entries = hasTools || !(resources || prompts) ? await this.list('tools/list', 'tools', LIMITS.tools) : [];
+    const tools = new Map<string, Tool>();
+    for (const [index, entry] of entries.entries()) {
+      const tool = readTool(entry);
+      if (!tool || tools.has(tool.name)) {
+        log.relay(
+          'warn',
+          `Tool ${index + 1} is left out: ${tool ? `"${tool.name}" is listed twice` : 'it has no name'}.`,
+        );
+        continue;
+      }
+      const problem = tool.problem ?? (this.mirrorsParams ? paramHeaderProblem(tool.inputSchema) : undefined);
+      if (problem) log.relay('warn', `${tool.name} cannot be called. ${problem}`);
+      tools.set(tool.name, problem ? { ...tool, problem } : tool);
+    }
+    const instructions = this.channel.client.getInstructions();
+    return {
+      tools: [...tools.values()],
+      ...(instructions && { instructions }),
+      hasResources: !!resources,
+      hasPrompts: !!prompts,
+    };
+  }
+
+  async callTool(tool: Tool, args: JsonObject, options: CallOptions): Promise<ToolResult> {
+    const headers = this.mirrorsParams ? paramHeaders(tool.inputSchema, args) : undefined;
+    const result = readResult(await this.request('tools/call', { name: tool.name, arguments: args }, options, headers));
+    if (this.kind === 'streamable' && this.capabilities.tools?.listChanged && !tool.annotations?.readOnlyHint) {
+      await sleep(LIST_CHANGE_GRACE_MS);
+    }
+    return result.isError ? this.context.log.maskAll(result) : result;
+  }
+
+  /** Asks for log messages and list changes. A server that refuses still works. */
+  async subscribe(): Promise<void> {
+    const { logging, tools, resources, prompts } = this.capabilities;
+    if (!this.isModern) {
+      if (logging) void this.request('logging/setLevel', { level: this.logLevel }).catch(this.ignore);
+      return;
+    }
+    const filter = {
+      ...(tools?.listChanged && { toolsListChanged: true }),
+      ...(resources?.listChanged && { resourcesListChanged: true }),
+      ...(prompts?.listChanged && { promptsListChanged: true }),
+    };
+    if (Object.keys(filter).length === 0) return;
+    await this.listen(filter, this.lifetime.signal, () => this.onListChange?.('tools')).catch(this.ignore);
+  }
+
+  /** Reports the resource to `onResourceUpdate` until the signal aborts. */
+  async follow(uri: string, signal: AbortSignal): Promise<void> {
+    if (!this.capabilities.resources?.subscribe) return;
+    if (this.isModern) {
+      const until = AbortSignal.any([signal, this.lifetime.signal]);
+      return this.listen({ resourceSubscriptions: [uri] }, until, () => this.onResourceUpdate?.(uri));
+    }
+    const unsubscribe = () => void this.request('resources/unsubscribe', { uri }).catch(this.ignore);
+    signal.addEventListener('abort', unsubscribe, { signal: this.lifetime.signal });
+    await this.request('resources/subscribe', { uri });
+  }
+
+  rootsChanged(): void {
+    if (!this.isModern) this.channel.client.sendRootsListChanged().catch(this.ignore);
+  }
+
+  private get name(): string {
+    return this.context.log.server;
+  }
+
+  private get logLevel(): string {
+    return this.context.log.isDebug ? 'debug' : 'info';
+  }
+
+  private get mirrorsParams(): boolean {
+    return this.isModern && this.kind === 'streamable';
+  }
+
+  private readonly ignore = (error: unknown): void => {
+    if (this.isOpen) this.context.log.relay('debug', messageOf(error));
+  };
+
+  /** The SDK does not reopen a dropped subscription. `onGap` makes up for what was missed meanwhile. */
+  private async listen(filter: SubscriptionFilter, signal: AbortSignal, onGap: () => void): Promise<void> {
+    const open = () => this.channel.client.listen(filter, { signal, timeout: LISTEN_ACK_MS });
+    let subscription = await open();
+    const keepOpen = async () => {
+      for (let delay = 500; (await subscription.closed) !== 'local'; delay = Math.min(delay * 2, 60_000)) {
+        await sleep(delay, undefined, { signal, ref: false });
+        const reopened = await open().catch(this.ignore);
+        if (!reopened) continue;
+        subscription = reopened;
+        onGap();
+      }
+    };
+    keepOpen().catch(this.ignore);
+  }
+
+  private notified(method: string, params: JsonObject): void {
+    if (method === 'notifications/progress') {
+      if (typeof params.message === 'string') params.message = this.context.log.mask(params.message);
+      this.channel.requests.progress(params);
+    } else if (method === 'notifications/resources/updated') this.onResourceUpdate?.(String(params.uri));
+    else if (method === 'notifications/tools/list_changed') this.onListChange?.('tools');
+    else if (/\/(resources|prompts)\/list_changed$/.test(method)) this.onListChange?.('others');
+  }
+
+  private async explain(error: unknown, request: OpenRequest): Promise<unknown> {
+    if (request.signal.aborted) return request.signal.reason;
+    if (!(error instanceof ProtocolError)) {
+      const wasRefused = error instanceof SessionExpired || error instanceof SignInNeeded;
+      if (wasRefused) return request.questioned ? new Failure(error.message, error.fixes) : error;
+      return this.endedBy ?? this.channel.explain?.(error) ?? error;
+    }
+    if (error.data instanceof Failure) return error.data;
+    if (error instanceof MissingRequiredClientCapabilityError) {
+      const needed = Object.keys(error.requiredCapabilities).join(' and ');
+      return new Failure(`${this.name} needs the client capability ${needed} for this, which is not available here.`);
+    }
+    if (error instanceof UrlElicitationRequiredError) {
+      for (const step of error.elicitations) {
+        const answer = await elicit(this.context, this.channel.requests, step, request.signal).catch(this.ignore);
+        if (answer?.action !== 'accept')
+          return new Failure(`${this.name} needs a step in the browser that was declined.`);
+      }
+      return new Failure(`${this.name} needs a step in the browser first. Finish it there, then call again.`);
+    }
+    const message = `${this.name} answered with error ${error.code}: ${error.message}`;
+    return error.code === Number(ProtocolErrorCode.MethodNotFound) ? new UnknownMethod(message) : new Failure(message);
+  }
+}
+
+class UnknownMethod extends Failure {}

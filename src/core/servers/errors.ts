@@ -1,0 +1,33 @@
+import { Failure } from '../../shared/failure';
+
+// A server refuses these two before it runs anything, so they are the only failures after which a request is sent again.
+
+export class SessionExpired extends Failure {
+  constructor(server: string) {
+    super(`${server} keeps refusing its own session. Behind a load balancer it needs sticky sessions.`);
+  }
+}
+
+export class SignInNeeded extends Failure {
+  constructor(server: string) {
+    super(`${server} needs you to sign in.`, [{ kind: 'signIn' }]);
+  }
+}
+
+/** Nothing listens at the address any more, so whatever session it had is gone. */
+export class Unreachable extends Failure {}
+
+export function cancelled(): Failure {
+  return new Failure('Cancelled.');
+}
+
+/** Stops waiting for `work` when the signal aborts. The work itself goes on. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  if (!signal) return work;
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal.reason instanceof Failure ? signal.reason : cancelled());
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort, { once: true });
+    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}

@@ -1,0 +1,23 @@
+export const LIMITS = {
+  tools: 10_000,
+  /** Resources, templates or prompts. */
+  listItems: 50_000,
+  pages: 2_000,
+  schemaDepth: 100,
+  httpMessageBytes: 64 * 2 ** 20,
+  notificationsPerSecond: 1_000,
+  openQuestions: 32,
+  logLineChars: 8_000,
+  logCharsPerMinute: 2_000_000,
+  watchedFolders: 2_000,
+};
+
+/** Seconds, for entries that set none. */
+export const DEFAULTS = { timeout: 120, startTimeout: 120, httpStartTimeout: 30, connectionTtl: 300 };
+
+/** A longer delay overflows Node's timers, which then fire at once. */
+export const FOREVER_MS = 2 ** 31 - 1;
+
+export function timerMs(seconds: number): number {
+  return Math.min(seconds * 1000, FOREVER_MS);
+}

@@ -1,0 +1,103 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Tool } from '../../shared/mcp';
+import { messageOf } from '../../shared/text';
+import type { ServerSpec } from '../config/spec';
+import { hashOf } from '../hash';
+import { Records } from '../records';
+import type { Listing, ServerContext, ToolChanges } from './types';
+
+const EMPTY: Listing = { tools: [], hasResources: false, hasPrompts: false };
+
+/** Covers what decides which server runs, and leaves out policy. */
+export function connectionKey(spec: ServerSpec): string {
+  const { target, folder, env, envFile, cwd, interpreter, pythonPath, headers, oauth } = spec;
+  return hashOf([target, folder, env, envFile, cwd, interpreter, pythonPath, headers, oauth]);
+}
+
+/** One server's current listing, its copy on disk, and what last changed in it. */
+export class ListingStore {
+  listing = EMPTY;
+  changes?: ToolChanges;
+  /** The `Plan.version` that gave this listing. */
+  version?: string;
+  /** Settles when the disk has caught up. */
+  saved = Promise.resolve();
+  private byName = new Map<string, Tool>();
+  private readonly records: Records<{ version: string; listing: Listing }>;
+  private readonly key: string;
+
+  constructor(private readonly context: ServerContext) {
+    this.records = new Records(context.ports.storageDir, 'listings');
+    this.key = `${context.log.server}:${connectionKey(context.spec())}`;
+  }
+
+  find(name: string): Tool | undefined {
+    return this.byName.get(name);
+  }
+
+  load(): void {
+    const cached = this.records.get(this.key);
+    if (Array.isArray(cached?.listing?.tools)) this.show(cached.listing, cached.version);
+  }
+
+  clear(): void {
+    this.changes = undefined;
+    this.show(EMPTY, undefined);
+  }
+
+  forget(): void {
+    this.clear();
+    this.write(() => this.records.delete(this.key));
+  }
+
+  /** Resources and prompts are fetched on demand, so a new identity is all that tells of their change. */
+  touch(): void {
+    this.listing = { ...this.listing };
+  }
+
+  /** Returns whether anything changed. */
+  update(fetched: Listing, version: string): boolean {
+    const { log } = this.context;
+    const before = this.listing;
+    const tools = fetched.tools.map((tool) => {
+      const shown = tool.description ? { ...tool, description: log.mask(tool.description) } : tool;
+      const known = this.find(tool.name);
+      return known && isDeepStrictEqual(known, shown) ? known : shown;
+    });
+    const isSameTools = tools.length === before.tools.length && tools.every((tool, i) => tool === before.tools[i]);
+    const listing = { ...fetched, tools: isSameTools ? before.tools : tools };
+    if (listing.instructions) listing.instructions = log.mask(listing.instructions);
+    const isSame = isSameTools && isDeepStrictEqual(before, listing);
+    if (isSame && version === this.version) return false;
+    if (!isSameTools && this.version !== undefined) this.changes = this.compare(tools);
+    this.show(isSame ? before : listing, version);
+    this.write(async () => {
+      // Masking a schema would change what the tool accepts, so a list that holds a credential is not kept.
+      const holdsSecret = !isDeepStrictEqual(log.maskAll(listing), listing);
+      await (holdsSecret ? this.records.delete(this.key) : this.records.set(this.key, { version, listing }));
+    });
+    return !isSame;
+  }
+
+  private compare(tools: Tool[]): ToolChanges {
+    const names = new Set(tools.map(({ name }) => name));
+    const fresh = tools.filter((tool) => tool !== this.find(tool.name)).map(({ name }) => name);
+    return {
+      added: fresh.filter((name) => !this.byName.has(name)),
+      removed: [...this.byName.keys()].filter((name) => !names.has(name)),
+      changed: fresh.filter((name) => this.byName.has(name)),
+    };
+  }
+
+  private show(listing: Listing, version: string | undefined): void {
+    this.listing = listing;
+    this.version = version;
+    this.byName = new Map(listing.tools.map((tool) => [tool.name, tool]));
+  }
+
+  private write(work: () => Promise<void>): void {
+    this.saved = this.saved
+      .then(work)
+      .catch((error: unknown) => this.context.log.write('warn', `The tool list was not cached: ${messageOf(error)}`));
+  }
+}

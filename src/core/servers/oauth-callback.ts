@@ -1,0 +1,35 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+
+export interface Callback {
+  port: number;
+  url: string;
+  /** Only a redirect that carries this counts. */
+  state: string;
+  received: Promise<URLSearchParams>;
+  close(): void;
+}
+
+/** Waits on loopback for the browser to come back. Port 0 takes any free one. */
+export async function listenForCallback(wantedPort: number): Promise<Callback> {
+  const state = randomUUID();
+  const server = createServer();
+  const received = new Promise<URLSearchParams>((resolve) => {
+    server.on('request', (request, response) => {
+      const params = new URLSearchParams(request.url?.replace(/^[^?]*/, ''));
+      const isOurs = params.get('state') === state;
+      response.writeHead(isOurs ? 200 : 404, { 'content-type': 'text/plain; charset=utf-8', connection: 'close' });
+      if (!isOurs) return void response.end('This is not the sign-in that MCP Agent is waiting for.');
+      response.once('close', () => resolve(params));
+      response.end(
+        `${params.has('code') ? 'Done.' : 'The sign-in was refused.'} You can close this tab and go back to MCP Agent.`,
+      );
+    });
+  });
+  await once(server.listen(wantedPort, '127.0.0.1'), 'listening');
+  const { port } = server.address() as AddressInfo;
+  const close = () => server.close().closeAllConnections();
+  return { port, url: `http://127.0.0.1:${port}/callback`, state, received, close };
+}

@@ -1,0 +1,249 @@
+import {
+  auth,
+  computeScopeUnion,
+  createPrivateKeyJwtAuth,
+  discoverOAuthServerInfo,
+  extractWWWAuthenticateParams,
+  type FetchLike,
+  type OAuthClientProvider,
+  type OAuthDiscoveryState,
+  type StoredOAuthClientInformation,
+  type StoredOAuthTokens,
+} from '@modelcontextprotocol/client';
+import { Failure } from '../../shared/failure';
+import { messageOf } from '../../shared/text';
+import type { OAuthOptions } from '../config/spec';
+import { hashOf } from '../hash';
+import { SignInNeeded, unlessAborted } from './errors';
+import { openNetwork } from './network';
+import { type Callback, listenForCallback } from './oauth-callback';
+import type { ServerContext } from './types';
+
+const VERSION = 1;
+const SIGN_IN_MS = 5 * 60_000;
+const AUTH_REQUEST_MS = 30_000;
+
+interface Account {
+  tokens?: StoredOAuthTokens;
+  client?: StoredOAuthClientInformation;
+  /** The one authorization server that a configured client's credentials go to. */
+  issuer?: string;
+  /** What `client` was registered with. */
+  callback?: { port: number; url: string };
+}
+
+type Challenge = Pick<ReturnType<typeof extractWWWAuthenticateParams>, 'scope' | 'resourceMetadataUrl'>;
+
+/** One server's OAuth account. Requests renew tokens silently; only `signIn` opens a browser. */
+export class OAuth {
+  /** The refusal that a sign-in has yet to answer. */
+  challenge?: Challenge;
+  private account: Account = {};
+  private requestedScope?: string;
+  private renewing?: Promise<void>;
+  private readonly key: string;
+
+  constructor(
+    private readonly url: string,
+    private readonly options: OAuthOptions,
+    private readonly context: ServerContext,
+  ) {
+    this.key = `oauth:${hashOf([url, options.clientId])}`;
+    context.log.hide([options.clientSecret, options.privateKey]);
+  }
+
+  async load(): Promise<void> {
+    const text = await this.context.ports.secrets.get(this.key);
+    const stored = text ? (JSON.parse(text) as { version: number; account: Account }) : undefined;
+    this.use(stored?.version === VERSION ? stored.account : {});
+  }
+
+  async signOut(): Promise<void> {
+    this.account = {};
+    this.challenge = this.requestedScope = undefined;
+    await this.context.ports.secrets.delete(this.key);
+  }
+
+  /** Adds the token to requests for the server, and renews it once when it is refused. */
+  authorize(fetch: FetchLike): FetchLike {
+    return async (url, init) => {
+      for (let isRetry = false; ; isRetry = true) {
+        const token = this.account.tokens?.access_token;
+        const headers = new Headers(init?.headers);
+        if (token) headers.set('authorization', `Bearer ${token}`);
+        const response = await fetch(url, { ...init, headers });
+        if (response.status !== 401 && response.status !== 403) return response;
+        const { error, scope, resourceMetadataUrl } = extractWWWAuthenticateParams(response);
+        const lacksScope = error === 'insufficient_scope';
+        if (response.status === 403 && !lacksScope) return response;
+        if (!token && !resourceMetadataUrl && !(await this.isOffered(fetch))) return response;
+        if (isRetry && this.isMachine) return response;
+        await response.body?.cancel();
+        const held = lacksScope ? [this.requestedScope, this.account.tokens?.scope] : [];
+        const challenge = { resourceMetadataUrl, scope: computeScopeUnion(this.options.scope, ...held, scope) };
+        if (isRetry || (lacksScope && !this.isMachine)) throw this.needSignIn(challenge);
+        if (token !== this.account.tokens?.access_token) continue;
+        await (this.renewing ??= this.renew(token, challenge, fetch).finally(() => (this.renewing = undefined)));
+      }
+    };
+  }
+
+  async signIn(signal: AbortSignal): Promise<void> {
+    const { ports, log } = this.context;
+    const callback = await this.listen();
+    const network = await openNetwork(ports);
+    const patience = new AbortController();
+    const late = new Failure(`The sign-in to ${log.server} was not finished in time.`, [{ kind: 'signIn' }]);
+    const timer = setTimeout(() => patience.abort(late), SIGN_IN_MS);
+    const until = AbortSignal.any([signal, patience.signal]);
+    try {
+      const url = await ports.browser.reachable(callback.url);
+      const client = this.account.callback?.url === url ? this.account.client : undefined;
+      await this.save({ client, callback: { port: callback.port, url } });
+      const provider = this.provider(url, callback.state, async (page) => {
+        if (!isSafePage(page))
+          throw new Error(`its sign-in page is neither https nor on this machine (${page.protocol})`);
+        this.requestedScope = page.searchParams.get('scope') ?? undefined;
+        await unlessAborted(ports.browser.open(page.href), until);
+      });
+      const request = { ...this.challenge, serverUrl: this.url, fetchFn: limited(network.fetch, until) };
+      await auth(provider, { ...request, forceReauthorization: true });
+      const answer = await unlessAborted(callback.received, until);
+      const authorizationCode = answer.get('code');
+      // The description is left out: with the issuer unchecked, anyone could have written it.
+      if (!authorizationCode)
+        throw new Error(`it was refused (${/^\w{1,40}/.exec(answer.get('error') ?? '')?.[0] ?? 'no code'})`);
+      log.hide([authorizationCode]);
+      await auth(provider, { ...request, authorizationCode, iss: answer.get('iss') ?? undefined });
+      this.challenge = undefined;
+    } catch (error) {
+      throw this.explain(error);
+    } finally {
+      clearTimeout(timer);
+      callback.close();
+      await network.close();
+    }
+  }
+
+  private get isMachine(): boolean {
+    return this.options.grant === 'client_credentials';
+  }
+
+  /** A 401 may as well ask for a fixed token. */
+  private async isOffered(fetch: FetchLike): Promise<boolean> {
+    if (Object.keys(this.options).length > 0) return true;
+    const found = await discoverOAuthServerInfo(this.url, { fetchFn: limited(fetch) }).catch(() => undefined);
+    return !!(found?.resourceMetadata ?? found?.authorizationServerMetadata);
+  }
+
+  private needSignIn(challenge: Challenge): SignInNeeded {
+    this.challenge = challenge;
+    return new SignInNeeded(this.context.log.server);
+  }
+
+  private async renew(refused: string | undefined, challenge: Challenge, fetch: FetchLike): Promise<void> {
+    // Another window may have renewed it, and a refresh token often works only once.
+    await this.load();
+    const { tokens, callback } = this.account;
+    if (tokens && tokens.access_token !== refused) return;
+    if (!this.isMachine && !tokens?.refresh_token) throw this.needSignIn(challenge);
+    const provider = this.provider(this.isMachine ? undefined : callback?.url, '', () => {
+      throw this.needSignIn(challenge);
+    });
+    await auth(provider, { ...challenge, serverUrl: this.url, fetchFn: limited(fetch) }).catch((error: unknown) => {
+      throw this.explain(error);
+    });
+  }
+
+  private async listen(): Promise<Callback> {
+    const { callbackPort } = this.options;
+    return listenForCallback(callbackPort ?? this.account.callback?.port ?? 0).catch(() => {
+      if (callbackPort === undefined) return listenForCallback(0);
+      const message = `Port ${callbackPort} is in use, so the sign-in cannot come back. Free it or change "oauth.callbackPort".`;
+      throw new Failure(message, [{ kind: 'openSetting' }]);
+    });
+  }
+
+  private explain(error: unknown): Failure {
+    if (error instanceof Failure) return error;
+    const { server } = this.context.log;
+    if (/dynamic client registration/i.test(messageOf(error))) {
+      const message = `${server} does not let clients register themselves. Register one with its provider and set "oauth.clientId".`;
+      return new Failure(message, [{ kind: 'openSetting' }]);
+    }
+    const fix = this.isMachine ? 'openSetting' : 'signIn';
+    return new Failure(`Signing in to ${server} failed: ${messageOf(error).replace(/\.?$/, '.')}`, [{ kind: fix }]);
+  }
+
+  private use(account: Account): void {
+    this.account = account;
+    this.context.log.hide([account.tokens?.access_token, account.tokens?.refresh_token, account.client?.client_secret]);
+  }
+
+  private async save(change: Account): Promise<void> {
+    this.use({ ...this.account, ...change });
+    await this.context.ports.secrets.set(this.key, JSON.stringify({ version: VERSION, account: this.account }));
+  }
+
+  private async configuredClient(clientId: string, issuer?: string): Promise<StoredOAuthClientInformation> {
+    const known = this.account.issuer;
+    if (known && issuer && known !== issuer) {
+      throw new Error(`its client belongs to ${known}, but it now names ${issuer}. If that is right, sign out first`);
+    }
+    if (!known) await this.save({ issuer });
+    return { client_id: clientId, client_secret: this.options.clientSecret, issuer };
+  }
+
+  /** Lives for one flow, so each flow discovers the authorization server anew. */
+  private provider(
+    redirectUrl: string | undefined,
+    state: string,
+    redirectToAuthorization: (page: URL) => Promise<void>,
+  ): OAuthClientProvider {
+    const { clientId, clientMetadataUrl, privateKey, algorithm = 'RS256', scope } = this.options;
+    let verifier = '';
+    let discovery: OAuthDiscoveryState | undefined;
+    return {
+      redirectUrl,
+      clientMetadataUrl,
+      redirectToAuthorization,
+      sdkLogger: { warn: (text: unknown) => this.context.log.relay('warn', String(text)) },
+      clientMetadata: {
+        client_name: 'MCP Agent',
+        redirect_uris: redirectUrl ? [redirectUrl] : [],
+        grant_types: this.isMachine ? ['client_credentials'] : ['authorization_code', 'refresh_token'],
+        response_types: this.isMachine ? [] : ['code'],
+        scope,
+      },
+      state: () => state,
+      clientInformation: (at) => (clientId ? this.configuredClient(clientId, at?.issuer) : this.account.client),
+      saveClientInformation: (client) => this.save({ client }),
+      tokens: () => this.account.tokens,
+      saveTokens: (tokens) => this.save({ tokens }),
+      codeVerifier: () => verifier,
+      saveCodeVerifier: (value) => void (verifier = value),
+      discoveryState: () => discovery,
+      saveDiscoveryState: (value) => void (discovery = value),
+      invalidateCredentials: (what) => this.save(what === 'client' ? { client: undefined } : { tokens: undefined }),
+      prepareTokenRequest: (wanted) =>
+        this.isMachine
+          ? new URLSearchParams({ grant_type: 'client_credentials', ...(wanted && { scope: wanted }) })
+          : undefined,
+      addClientAuthentication:
+        clientId && privateKey
+          ? createPrivateKeyJwtAuth({ issuer: clientId, subject: clientId, privateKey, alg: algorithm })
+          : undefined,
+    };
+  }
+}
+
+function limited(fetch: FetchLike, signal?: AbortSignal): FetchLike {
+  return (url, init) => {
+    const timeout = AbortSignal.timeout(AUTH_REQUEST_MS);
+    return fetch(url, { ...init, signal: signal ? AbortSignal.any([signal, timeout]) : timeout });
+  };
+}
+
+function isSafePage({ protocol, hostname }: URL): boolean {
+  return protocol === 'https:' || (protocol === 'http:' && ['localhost', '127.0.0.1', '[::1]'].includes(hostname));
+}
