@@ -1,7 +1,12 @@
 // The SDK's client, with our answers to what a server may ask of it.
 import { basename } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { Client, type ElicitRequestParams, type ElicitResult } from '@modelcontextprotocol/client';
+import {
+  Client,
+  type ElicitRequestParams,
+  type ElicitResult,
+  type jsonSchemaValidator,
+} from '@modelcontextprotocol/client';
 import { version } from '../../../package.json';
 import type { Elicitation, ElicitationAnswer } from '../../shared/mcp';
 import { unlessAborted } from './errors';
@@ -13,10 +18,8 @@ import type { ServerContext } from './types';
 const PROBE_MS = 5_000;
 
 /** The gate checks schemas, and keeps a result that fails the check. */
-const NO_VALIDATION = {
-  getValidator:
-    <T>() =>
-    (data: unknown) => ({ valid: true as const, data: data as T, errorMessage: undefined }),
+const NO_VALIDATION: jsonSchemaValidator = {
+  getValidator: () => (data) => ({ valid: true, data: data as never, errorMessage: undefined }),
 };
 
 export function createClient(context: ServerContext, requests: Requests, mode: 'legacy' | 'auto'): Client {

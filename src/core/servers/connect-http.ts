@@ -35,7 +35,7 @@ export async function connectHttp(
   const { log } = context;
   const url = new URL(target.url);
   const explain = (error: unknown) => explainHttp(error, url, log.server);
-  const ownHeaders = toHeaders(headers);
+  const ownHeaders = new Headers(headers);
   let wire: Wire | undefined;
   const network = await openNetwork(context.ports, (id, failure) => wire?.fail(id, failure));
   const authorized = oauth?.authorize(network.fetch) ?? network.fetch;
@@ -121,19 +121,6 @@ export async function connectHttp(
     await network.close();
     throw explain(error) ?? error;
   }
-}
-
-function toHeaders(values: Record<string, string>): Headers {
-  const headers = new Headers();
-  for (const [name, value] of Object.entries(values)) {
-    try {
-      headers.set(name, value);
-    } catch {
-      const message = `The header "${name}" holds a line break or another character that HTTP does not allow.`;
-      throw new Failure(message, [{ kind: 'openSetting' }]);
-    }
-  }
-  return headers;
 }
 
 /** The specification says 404. Servers built from the SDK's examples say 400. */

@@ -6,6 +6,7 @@ import {
   ProtocolError,
   ProtocolErrorCode,
   type ServerCapabilities,
+  type StandardSchemaV1,
   type SubscriptionFilter,
   UrlElicitationRequiredError,
 } from '@modelcontextprotocol/client';
@@ -22,9 +23,9 @@ import type { OpenRequest, Requests } from './requests';
 import type { CallOptions, Listing, ServerContext } from './types';
 import type { Wire } from './wire';
 
-const ANY_RESULT = {
+const ANY_RESULT: StandardSchemaV1<unknown, JsonObject> = {
   '~standard': { version: 1, vendor: 'mcp-agent', validate: (value: unknown) => ({ value: value as JsonObject }) },
-} as const;
+};
 
 /** Over HTTP a list change travels on another stream than the result of the call that caused it. */
 const LIST_CHANGE_GRACE_MS = 5;

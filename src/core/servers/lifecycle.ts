@@ -19,6 +19,11 @@ interface Hooks {
   opened(connection: Connection, plan: Plan): Promise<void>;
 }
 
+interface Start {
+  done: Promise<Connection>;
+  manner: Manner;
+}
+
 interface Live {
   connection: Connection;
   openedAt: number;
@@ -32,7 +37,7 @@ export class Lifecycle {
   wasReset = false;
   readonly starter: Starter;
   private live?: Live;
-  private starting?: { done: Promise<Connection>; manner: Manner };
+  private starting?: Start;
   /** Aborts the start or sign-in under way. */
   private era = new AbortController();
   private signingIn?: Promise<void>;
@@ -91,7 +96,7 @@ export class Lifecycle {
       );
     }
     const { signal } = this.era;
-    const starting = { manner, done: this.gone.then(() => this.start(() => starting.manner, signal)) };
+    const starting: Start = { manner, done: this.gone.then(() => this.start(() => starting.manner, signal)) };
     this.starting = starting;
     this.setState({ kind: 'starting' });
     return starting.done;

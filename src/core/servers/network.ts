@@ -10,7 +10,7 @@ import { LIMITS } from './limits';
 
 interface Network {
   fetch: FetchLike;
-  close(): Promise<void>;
+  close(): Promise<unknown>;
 }
 
 /** A fetch that follows the proxy and CA settings, names the cause of a failure and bounds each message. */
@@ -56,7 +56,7 @@ async function fromEnvironment(env: NodeJS.ProcessEnv): Promise<Network> {
       const request = { ...init, headers: [...new Headers(init?.headers)], dispatcher };
       return (await undici.fetch(url, request as import('undici').RequestInit)) as unknown as Response;
     },
-    close: async () => void (await Promise.all([...agents.values()].map((agent) => agent.destroy()))),
+    close: () => Promise.all([...agents.values()].map((agent) => agent.destroy())),
   };
 }
 

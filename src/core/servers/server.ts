@@ -260,11 +260,11 @@ export class ManagedServer implements Server {
       const run = relist();
       if (run === pending) return;
       pending = run;
-      this.relisting = run.catch(this.warn).finally(() => {
-        if (pending === run && this.relist === relist) this.relisting = undefined;
+      const settled: Promise<void> = run.catch(this.warn).finally(() => {
+        if (this.relisting === settled) this.relisting = undefined;
       });
+      this.relisting = settled;
     };
-    this.relisting = undefined;
     await Promise.all([connection.subscribe(), relist(), this.followed.resume(connection)]);
     // Many servers add tools once they have seen the client's capabilities.
     await this.relisting;
