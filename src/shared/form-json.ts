@@ -61,8 +61,18 @@ function lossIn(node: Node, text: string): JsonProblem | undefined {
   return undefined;
 }
 
-/** Counted from 1. */
+/** Finds the line and column, counted from 1, of many offsets in one text. */
+export function positionsIn(text: string): (offset: number) => { line: number; column: number } {
+  const starts = [0, ...Array.from(text.matchAll(/\r\n?|\n/g), (match) => match.index + match[0].length)];
+  let line = 0;
+  return (offset) => {
+    // Offsets mostly come in order, so the search goes on from the last answer.
+    while ((starts[line] ?? 0) > offset) line--;
+    while ((starts[line + 1] ?? Infinity) <= offset) line++;
+    return { line: line + 1, column: offset - (starts[line] ?? 0) + 1 };
+  };
+}
+
 export function positionOf(text: string, offset: number): { line: number; column: number } {
-  const lines = text.slice(0, offset).split(/\r\n|\r|\n/);
-  return { line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 };
+  return positionsIn(text)(offset);
 }

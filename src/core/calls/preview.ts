@@ -1,0 +1,33 @@
+import type { CallOutcome } from '../../shared/calls';
+import type { Content } from '../../shared/mcp';
+import { contentText } from '../../shared/results';
+import { clip } from '../../shared/text';
+
+const MAX_TEXT = 2_000_000;
+const MAX_BINARY = 20_000_000;
+const MAX_BLOCKS = 10_000;
+
+/** As much of an outcome as a page can take without stalling, with a warning when that is not all of it. */
+export function previewOf(outcome: CallOutcome): CallOutcome {
+  if (!('result' in outcome)) return outcome;
+  const { result } = outcome;
+  const room = { text: MAX_TEXT, binary: MAX_BINARY };
+  const fit = (block: Content): Content => {
+    const binary = 'data' in block ? block.data : block.type === 'resource' ? block.resource.blob : undefined;
+    if (binary !== undefined)
+      return (room.binary -= binary.length) >= 0 ? block : { type: 'text', text: contentText(block) };
+    const text = contentText(block);
+    const left = Math.max(room.text, 100);
+    room.text -= text.length;
+    return text.length <= left ? block : { type: 'text', text: clip(text, left) };
+  };
+  const content = result.content.slice(0, MAX_BLOCKS).map(fit);
+  const structuredFits = (JSON.stringify(result.structuredContent)?.length ?? 0) <= MAX_TEXT;
+  if (structuredFits && result.content.every((block, at) => block === content[at])) return outcome;
+  const warning = 'This result is too large to show whole. "Open in editor" has all of it.';
+  return {
+    ...outcome,
+    result: { ...result, content, structuredContent: structuredFits ? result.structuredContent : undefined },
+    warnings: [...outcome.warnings, warning],
+  };
+}

@@ -1,0 +1,68 @@
+import * as vscode from 'vscode';
+import type { Elicitation, ElicitationAnswer } from '../../shared/mcp';
+import type { PanelMessage, PanelState } from '../../shared/panel';
+import { clip } from '../../shared/text';
+import type { Host } from '../host';
+import { loadPage } from '../webview';
+
+/** A webview panel and its state, which is replayed whenever the page loads. */
+export class Page {
+  readonly state: PanelState = { subject: null, draft: null, run: null, questions: [] };
+  private readonly answers = new Map<number, (answer: ElicitationAnswer) => void>();
+  private lastQuestion = 0;
+  private isReady = false;
+  private isClosed = false;
+
+  static create(host: Host, title: string): Page {
+    // Beside the code being edited, and in the same group as the panels that are already open.
+    const isPanel = ({ input }: vscode.Tab) =>
+      input instanceof vscode.TabInputWebview && input.viewType.endsWith('mcpAgent.tool');
+    const column =
+      vscode.window.tabGroups.all.find(({ tabs }) => tabs.some(isPanel))?.viewColumn ??
+      (vscode.window.activeTextEditor ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active);
+    const options = { retainContextWhenHidden: true, enableFindWidget: true };
+    return new Page(host, vscode.window.createWebviewPanel('mcpAgent.tool', clip(title, 60), column, options));
+  }
+
+  constructor(
+    host: Host,
+    readonly view: vscode.WebviewPanel,
+  ) {
+    view.webview.onDidReceiveMessage((message: PanelMessage) => {
+      if (message.type === 'draft') this.state.draft = message.draft;
+      if (message.type === 'answer') this.answers.get(message.id)?.(message.answer);
+      if (message.type !== 'ready') return;
+      this.isReady = true;
+      this.update(this.state);
+    });
+    view.onDidDispose(() => {
+      this.isClosed = true;
+      for (const answer of this.answers.values()) answer({ action: 'cancel' });
+    });
+    loadPage(view.webview, host.context.extensionUri, 'panel');
+  }
+
+  update(change: Partial<PanelState>): void {
+    Object.assign(this.state, change);
+    if (this.isReady && !this.isClosed) void this.view.webview.postMessage(change);
+  }
+
+  /** Shows a server's question until it is answered or withdrawn, or the panel closes. */
+  ask(request: Elicitation, signal: AbortSignal): Promise<ElicitationAnswer> {
+    if (signal.aborted || this.isClosed) return Promise.resolve({ action: 'cancel' });
+    const id = ++this.lastQuestion;
+    return new Promise((resolve) => {
+      const withdraw = () => settle({ action: 'cancel' });
+      const settle = (answer: ElicitationAnswer) => {
+        signal.removeEventListener('abort', withdraw);
+        this.answers.delete(id);
+        this.update({ questions: this.state.questions.filter((question) => question.id !== id) });
+        resolve(answer);
+      };
+      signal.addEventListener('abort', withdraw);
+      this.answers.set(id, settle);
+      this.update({ questions: [...this.state.questions, { id, request }] });
+      if (!this.view.visible) this.view.reveal(undefined, true);
+    });
+  }
+}

@@ -1,0 +1,189 @@
+import * as vscode from 'vscode';
+import { canonicalJson } from '../../core/hash';
+import { previewOf } from '../../core/calls/preview';
+import { STATE_LABELS } from '../../core/servers/status';
+import type { CallOutcome } from '../../shared/calls';
+import { Failure } from '../../shared/failure';
+import { parseJson } from '../../shared/form-json';
+import { isObject, type JsonObject } from '../../shared/json';
+import type { Progress, ToolResult } from '../../shared/mcp';
+import type { Draft, PanelMessage } from '../../shared/panel';
+import { resultText } from '../../shared/results';
+import { clip } from '../../shared/text';
+import type { Attachment } from '../../shared/transcript';
+import type { Host } from '../host';
+import { applyFix, plain, showFailure } from '../notify';
+import type { Documents } from './documents';
+import type { Page } from './page';
+import { saveCall } from './save-call';
+import type { Shown } from './workbench';
+
+const PROGRESS_INTERVAL_MS = 100;
+
+interface Services {
+  documents: Documents;
+  record(args: JsonObject): Promise<void>;
+  pickCall(): Promise<void>;
+  onSaved(): Promise<void>;
+}
+
+function draftOf(args: JsonObject | string): Draft {
+  if (typeof args !== 'string') return { mode: 'form', value: args };
+  const parsed = parseJson(args.trim() || '{}');
+  return 'value' in parsed && isObject(parsed.value)
+    ? { mode: 'form', value: parsed.value }
+    : { mode: 'json', text: args };
+}
+
+/** One tool's panel. It knows the tool by name, so it follows the server through restarts and edits. */
+export class ToolPanel {
+  private running: AbortController | undefined;
+  /** The whole of what the page shows a preview of. */
+  private last: { outcome: CallOutcome; arguments?: JsonObject } | undefined;
+  private runs = 0;
+
+  constructor(
+    private readonly host: Host,
+    private readonly page: Page,
+    private readonly server: string,
+    private readonly tool: string,
+    private readonly services: Services,
+  ) {
+    const listeners = [
+      host.catalog.onChange(() => this.follow()),
+      host.registry.onChange(() => this.follow()),
+      page.view.webview.onDidReceiveMessage((message: PanelMessage) =>
+        this.handle(message).catch((error) => showFailure(error, server)),
+      ),
+    ];
+    page.view.onDidDispose(() => {
+      this.running?.abort();
+      for (const listener of listeners) listener.dispose();
+    });
+    this.follow();
+  }
+
+  show({ arguments: args, outcome }: Shown): void {
+    const draft = args === undefined ? undefined : draftOf(args);
+    if (draft) this.page.update({ draft });
+    if (outcome) this.finish(outcome, draft?.mode === 'form' ? (draft.value as JsonObject) : undefined);
+    this.page.view.reveal();
+    const entry = this.entry();
+    if (entry) this.host.gate.warm(entry);
+  }
+
+  private entry() {
+    return this.host.catalog.findOn(this.server, this.tool);
+  }
+
+  private notice(): string | null {
+    const state = this.host.registry.get(this.server)?.state;
+    if (!state) return `No server is named "${this.server}". Check mcpAgent.servers in your settings.`;
+    if (state.kind === 'failed') return state.message;
+    const entry = this.entry();
+    if (entry && state.kind === 'starting') return null;
+    if (state.kind !== 'idle' && state.kind !== 'running')
+      return `Server "${this.server}": ${STATE_LABELS[state.kind]}`;
+    return entry
+      ? (entry.tool.problem ?? null)
+      : `"${this.server}" no longer offers this tool, or the settings block it.`;
+  }
+
+  private follow(): void {
+    const { subject, run } = this.page.state;
+    // The last definition stays on screen while the server is down, and with it what the user typed.
+    const tool = this.entry()?.tool ?? subject?.tool ?? null;
+    const notice = this.notice();
+    if (subject?.tool === tool && subject.notice === notice) return;
+    this.page.update({ subject: { server: this.server, name: this.tool, tool, notice } });
+    if (subject?.tool && subject.tool !== tool && run?.phase === 'done')
+      this.page.update({ run: { ...run, definitionChanged: true } });
+  }
+
+  private async handle(message: PanelMessage): Promise<unknown> {
+    const { host, server, tool, services, last } = this;
+    const result = last && 'result' in last.outcome ? last.outcome.result : undefined;
+    switch (message.type) {
+      case 'run':
+        return this.run(message.arguments);
+      case 'cancel':
+        return this.running?.abort();
+      case 'history':
+        return services.pickCall();
+      case 'save': {
+        const isCurrent = canonicalJson(last?.arguments) === canonicalJson(message.arguments);
+        await saveCall(host, { server, tool, arguments: message.arguments }, isCurrent ? result : undefined);
+        return services.onSaved();
+      }
+      case 'openFull':
+        return result && this.openFull(result);
+      case 'sendToChat':
+        return result && this.sendToChat(result, last?.arguments);
+      case 'openResource':
+        return services.documents.openResource(server, message.uri);
+      case 'showLog':
+        return vscode.commands.executeCommand('mcpAgent.showLog', server);
+      case 'fix':
+        return applyFix(message.fix, server);
+      default:
+        return undefined;
+    }
+  }
+
+  private async run(args: JsonObject): Promise<void> {
+    if (this.running) return;
+    const entry = this.entry();
+    if (!entry) throw new Failure(this.notice() ?? 'This tool is not available.');
+    const { signal } = (this.running = new AbortController());
+    const id = ++this.runs;
+    let progress: Progress | undefined;
+    let timer: NodeJS.Timeout | undefined;
+    const showProgress = () => {
+      timer = undefined;
+      this.page.update({ run: { id, phase: 'running', progress } });
+    };
+    showProgress();
+    void this.services.record(args);
+    const outcome = await this.host.gate.call({
+      tool: entry,
+      arguments: args,
+      caller: 'user',
+      signal,
+      elicit: (request, withdrawn) => this.page.ask(request, AbortSignal.any([signal, withdrawn])),
+      onProgress(latest) {
+        progress = { ...latest, message: latest.message && clip(latest.message, 300) };
+        timer ??= setTimeout(showProgress, PROGRESS_INTERVAL_MS);
+      },
+    });
+    clearTimeout(timer);
+    this.running = undefined;
+    this.finish(outcome, args);
+  }
+
+  private finish(outcome: CallOutcome, args?: JsonObject): void {
+    this.last = { outcome, arguments: args };
+    this.page.update({ run: { id: ++this.runs, phase: 'done', outcome: previewOf(outcome), arguments: args } });
+  }
+
+  private openFull(result: ToolResult): Promise<void> {
+    const isText = result.structuredContent === undefined && result.content.every(({ type }) => type === 'text');
+    return this.services.documents.openText(
+      `${this.tool} result`,
+      isText ? resultText(result) : JSON.stringify(result, null, 2),
+    );
+  }
+
+  private async sendToChat(result: ToolResult, args: JsonObject | undefined): Promise<void> {
+    const label = clip(plain(`${this.tool} result`), 80);
+    const call = `the tool ${this.tool} on the server "${this.server}"${args ? `, called with ${JSON.stringify(args)}` : ''}`;
+    const attachments: Attachment[] = [
+      { kind: 'text', label, text: `${result.isError ? 'Error from' : 'Result of'} ${call}:\n${resultText(result)}` },
+      ...result.content.flatMap((block) =>
+        block.type === 'image'
+          ? [{ kind: 'image' as const, label: `${label} (image)`, mimeType: block.mimeType, data: block.data }]
+          : [],
+      ),
+    ];
+    for (const attachment of attachments) await vscode.commands.executeCommand('mcpAgent.attachToChat', attachment);
+  }
+}

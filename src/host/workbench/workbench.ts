@@ -1,0 +1,145 @@
+import * as vscode from 'vscode';
+import { RecentCalls, type RecentCall } from '../../core/calls/recent';
+import { requireTool } from '../../core/tools/lookup';
+import type { CallOutcome } from '../../shared/calls';
+import { Failure } from '../../shared/failure';
+import type { JsonObject } from '../../shared/json';
+import type { Elicitation, ElicitationAnswer } from '../../shared/mcp';
+import type { PanelMemory } from '../../shared/panel';
+import { clip, messageOf } from '../../shared/text';
+import type { Host, Node } from '../host';
+import { plain } from '../notify';
+import type { Documents } from './documents';
+import { Page } from './page';
+import { SavedCallTests } from './tests';
+import { ToolPanel } from './tool-panel';
+
+export interface Shown {
+  /** A string is JSON as someone typed it, valid or not. */
+  arguments?: JsonObject | string;
+  outcome?: CallOutcome;
+}
+
+type Call = Omit<RecentCall, 'time'>;
+
+/** The open tool panels, one for each tool, and the calls that can be loaded into them. */
+export class Workbench {
+  readonly tests: SavedCallTests;
+  private readonly panels = new Map<string, ToolPanel>();
+  private readonly recent: RecentCalls;
+
+  constructor(
+    private readonly host: Host,
+    readonly documents: Documents,
+  ) {
+    this.recent = new RecentCalls(host.ports.storageDir, host.settings.workspace.folders);
+    this.tests = new SavedCallTests(host);
+    host.context.subscriptions.push(this.tests);
+  }
+
+  open(server: string, tool: string, shown: Shown = {}): void {
+    const panel =
+      this.panels.get(JSON.stringify([server, tool])) ?? this.adopt(Page.create(this.host, tool), server, tool);
+    panel.show(shown);
+  }
+
+  /** Takes over a panel from before the window was reloaded. Its server stays asleep. */
+  restore(view: vscode.WebviewPanel, memory: PanelMemory | undefined): void {
+    if (memory?.version !== 1 || this.panels.has(JSON.stringify([memory.server, memory.tool])))
+      return void view.dispose();
+    const page = new Page(this.host, view);
+    page.update({ draft: memory.draft });
+    this.adopt(page, memory.server, memory.tool);
+  }
+
+  async openTarget(target?: Node | ({ tool: string } & Shown)): Promise<void> {
+    const { registry, catalog } = this.host;
+    if (target && 'tool' in target) {
+      const { server, tool } = catalog.find(target.tool) ?? (await requireTool(registry, catalog, target.tool));
+      return this.open(server.spec.name, tool.name, target);
+    }
+    const entry = target?.kind === 'tool' ? target.entry : await this.pickTool();
+    if (entry) this.open(entry.server.spec.name, entry.tool.name);
+  }
+
+  async elicit(request: Elicitation, signal: AbortSignal): Promise<ElicitationAnswer> {
+    const page = Page.create(this.host, `Question from ${request.server}`);
+    try {
+      return await page.ask(request, signal);
+    } finally {
+      page.view.dispose();
+    }
+  }
+
+  async record(call: Call): Promise<void> {
+    await this.recent
+      .add(call)
+      .catch((error) => this.host.ports.log.write('warn', `The recent calls could not be stored: ${messageOf(error)}`));
+  }
+
+  /** Loads a recent or saved call into its panel. It does not run. */
+  async pickCall(only?: { server: string; tool: string }): Promise<void> {
+    const wanted = (call: Call) => !only || (call.server === only.server && call.tool === only.tool);
+    const item = (call: Call, label: string, note: string) => ({
+      label: plain(label),
+      description: plain(note),
+      detail: plain(clip(JSON.stringify(call.arguments), 200)),
+      call,
+    });
+    const section = <T>(label: string, items: T[]) =>
+      items.length > 0 ? [{ label, kind: vscode.QuickPickItemKind.Separator }, ...items] : [];
+    const when = (time: number) =>
+      new Date(time).toLocaleString(vscode.env.language, { dateStyle: 'medium', timeStyle: 'short' });
+    const recent = (await this.recent.list()).filter(wanted);
+    const clear = { label: '$(clear-all) Clear recent calls' };
+    const items: (vscode.QuickPickItem & { call?: Call })[] = [
+      ...section(
+        'recent',
+        recent.map((call) => item(call, call.tool, `${call.server} · ${when(call.time)}`)),
+      ),
+      ...section(
+        'saved',
+        this.tests.calls.filter(wanted).map((call) => item(call, call.name, `${call.server} · ${call.tool}`)),
+      ),
+      ...section('', recent.length > 0 && !only ? [clear] : []),
+    ];
+    if (items.length === 0)
+      return void vscode.window.showInformationMessage(
+        'No calls yet. Calls that you run by hand or save are listed here.',
+      );
+    const picked = await vscode.window.showQuickPick(items, {
+      placeHolder: 'Select a call to open with its arguments',
+      matchOnDescription: true,
+      matchOnDetail: true,
+    });
+    if (picked === clear) await this.recent.clear();
+    else if (picked?.call) this.open(picked.call.server, picked.call.tool, { arguments: picked.call.arguments });
+  }
+
+  private async pickTool() {
+    const items = this.host.catalog.all.map((entry) => ({
+      label: plain(entry.tool.name),
+      description: plain(entry.server.spec.name),
+      detail: plain(clip(entry.tool.description ?? '', 200)),
+      entry,
+    }));
+    if (items.length === 0)
+      throw new Failure('There are no tools yet. Add a server, or check its state in the Servers view.');
+    return (
+      await vscode.window.showQuickPick(items, { placeHolder: 'Select a tool to open', matchOnDescription: true })
+    )?.entry;
+  }
+
+  private adopt(page: Page, server: string, tool: string): ToolPanel {
+    const key = JSON.stringify([server, tool]);
+    const panel = new ToolPanel(this.host, page, server, tool, {
+      documents: this.documents,
+      record: (args) => this.record({ server, tool, arguments: args }),
+      pickCall: () => this.pickCall({ server, tool }),
+      onSaved: () => this.tests.refresh(),
+    });
+    this.panels.set(key, panel);
+    page.view.onDidDispose(() => this.panels.delete(key));
+    return panel;
+  }
+}

@@ -1,0 +1,37 @@
+import type { CallOutcome } from './calls';
+import type { Fix } from './failure';
+import type { JsonObject } from './json';
+import type { Elicitation, ElicitationAnswer, Progress, Tool } from './mcp';
+
+/** The arguments as the user left them, valid or not. */
+export type Draft = { mode: 'form'; value: unknown } | { mode: 'json'; text: string };
+
+export type Run = { id: number } & (
+  | { phase: 'running'; progress?: Progress }
+  | { phase: 'done'; outcome: CallOutcome; arguments?: JsonObject; definitionChanged?: boolean }
+);
+
+/** Null, not undefined, stands for "none", since a change travels as JSON. */
+export interface PanelState {
+  /** Null in a panel that only shows a server's question. */
+  subject: { server: string; name: string; tool: Tool | null; notice: string | null } | null;
+  draft: Draft | null;
+  run: Run | null;
+  questions: { id: number; request: Elicitation }[];
+}
+
+/** What the editor keeps of a panel across a reload of the window. */
+export interface PanelMemory {
+  version: 1;
+  server: string;
+  tool: string;
+  draft: Draft | null;
+}
+
+export type PanelMessage =
+  | { type: 'ready' | 'cancel' | 'openFull' | 'sendToChat' | 'history' | 'showLog' }
+  | { type: 'draft'; draft: Draft }
+  | { type: 'run' | 'save'; arguments: JsonObject }
+  | { type: 'answer'; id: number; answer: ElicitationAnswer }
+  | { type: 'openResource'; uri: string }
+  | { type: 'fix'; fix: Fix };

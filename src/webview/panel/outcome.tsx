@@ -1,0 +1,96 @@
+import { useEffect, useRef, useState } from 'preact/hooks';
+import type { CallOutcome } from '../../shared/calls';
+import type { Progress } from '../../shared/mcp';
+import type { PanelState, Run } from '../../shared/panel';
+import { duration } from '../../shared/text';
+import { ElicitationCard } from '../form/elicitation';
+import { Icon, IconButton } from '../icon';
+import { ResultView } from '../result/result-view';
+import { send } from './state';
+
+const STATUS: Record<CallOutcome['status'], [icon: string, label: string]> = {
+  ok: ['pass', 'Succeeded'],
+  error: ['error', 'The tool reported an error'],
+  invalid: ['error', 'Not sent'],
+  failed: ['error', 'Failed'],
+  denied: ['circle-slash', 'Denied'],
+  cancelled: ['circle-slash', 'Cancelled'],
+};
+
+export function Questions({ questions }: Pick<PanelState, 'questions'>) {
+  return (
+    <>
+      {questions.map(({ id, request }) => (
+        <ElicitationCard key={id} request={request} onAnswer={(answer) => send({ type: 'answer', id, answer })} />
+      ))}
+    </>
+  );
+}
+
+function Running({ progress }: { progress?: Progress }) {
+  const [seconds, setSeconds] = useState(0);
+  useEffect(() => {
+    const start = Date.now();
+    const timer = setInterval(() => setSeconds(Math.round((Date.now() - start) / 1000)), 1000);
+    return () => clearInterval(timer);
+  }, []);
+  const amount = progress && (progress.total ? `${progress.progress} of ${progress.total}` : String(progress.progress));
+  return (
+    <>
+      <progress aria-label="Progress" {...(progress?.total ? { value: progress.progress, max: progress.total } : {})} />
+      <p class="muted">{[amount, progress?.message, seconds > 0 && `${seconds} s`].filter(Boolean).join(' · ')}</p>
+    </>
+  );
+}
+
+export function Outcome({
+  run,
+  questions,
+  stale,
+}: { run: Run | null; stale?: string } & Pick<PanelState, 'questions'>) {
+  const section = useRef<HTMLElement>(null);
+  useEffect(() => {
+    if (run) section.current?.scrollIntoView({ block: 'nearest' });
+  }, [run?.id, questions.length]);
+  const outcome = run?.phase === 'done' ? run.outcome : undefined;
+  const [icon, label] = outcome
+    ? STATUS[outcome.status]
+    : ['loading', questions.length > 0 ? 'Waiting for your answer' : 'Running'];
+  return (
+    <section class="panel-section panel-outcome" aria-labelledby="result-heading" ref={section}>
+      <div class="panel-bar">
+        <h2 id="result-heading">Result</h2>
+        <span class="panel-status" role="status">
+          {run && (
+            <>
+              <Icon name={icon} />
+              {label}
+              {outcome && 'result' in outcome && <span class="muted">in {duration(outcome.durationMs)}</span>}
+            </>
+          )}
+        </span>
+        {outcome && 'result' in outcome && (
+          <IconButton
+            icon="comment-discussion"
+            label="Send result to chat"
+            onClick={() => send({ type: 'sendToChat' })}
+          />
+        )}
+        <IconButton icon="output" label="Show server log" onClick={() => send({ type: 'showLog' })} />
+      </div>
+      {!run && <p class="muted">Run the tool to see its result here.</p>}
+      {run?.phase === 'running' && questions.length === 0 && <Running key={run.id} progress={run.progress} />}
+      <Questions questions={questions} />
+      {outcome && (
+        <ResultView
+          key={run?.id}
+          outcome={outcome}
+          onOpenFull={() => send({ type: 'openFull' })}
+          onOpenResource={(uri) => send({ type: 'openResource', uri })}
+          onFix={(fix) => send({ type: 'fix', fix })}
+        />
+      )}
+      {stale && <p class="muted">{stale}</p>}
+    </section>
+  );
+}

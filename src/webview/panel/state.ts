@@ -1,0 +1,28 @@
+import { signal } from '@preact/signals';
+import type { Draft, PanelMemory, PanelMessage, PanelState } from '../../shared/panel';
+
+const editor = acquireVsCodeApi<PanelMemory>();
+
+/** A copy of the host's state. Undefined until it arrives. */
+export const state = signal<PanelState>();
+
+export function send(message: PanelMessage): void {
+  editor.postMessage(message);
+}
+
+function apply(change: Partial<PanelState>): void {
+  state.value = { subject: null, draft: null, run: null, questions: [], ...state.value, ...change };
+  const { subject, draft } = state.value;
+  if (subject && (change.subject || change.draft))
+    editor.setState({ version: 1, server: subject.server, tool: subject.name, draft });
+}
+
+export function edit(draft: Draft): void {
+  apply({ draft });
+  send({ type: 'draft', draft });
+}
+
+export function connect(): void {
+  window.addEventListener('message', ({ data }: MessageEvent<Partial<PanelState>>) => apply(data));
+  send({ type: 'ready' });
+}

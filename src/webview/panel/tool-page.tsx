@@ -1,0 +1,175 @@
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { formOf } from '../../shared/form';
+import { jsonText, sameValue, startValue } from '../../shared/form-values';
+import type { Tool } from '../../shared/mcp';
+import type { Draft, PanelState } from '../../shared/panel';
+import { clip } from '../../shared/text';
+import { Fields } from '../form/fields';
+import { focusFirstProblem, shownProblems } from '../form/problems';
+import { Icon, IconButton } from '../icon';
+import { Text } from '../result/blocks';
+import { pretty } from '../result/data';
+import { Switch } from '../result/switch';
+import { review } from './draft';
+import { JsonEditor } from './json-editor';
+import { Outcome } from './outcome';
+import { edit, send } from './state';
+
+type Subject = NonNullable<PanelState['subject']>;
+
+const RUN_KEYS = navigator.userAgent.includes('Mac') ? '⌘Enter' : 'Ctrl+Enter';
+const LONG_DESCRIPTION = 400;
+
+export function ToolPage({ subject, ...state }: PanelState & { subject: Subject }) {
+  return (
+    <main class="panel">
+      <Header {...subject} />
+      {subject.tool && <Workspace {...state} tool={subject.tool} />}
+    </main>
+  );
+}
+
+function Header({ server, name, tool, notice }: Subject) {
+  const [expanded, setExpanded] = useState(false);
+  const { readOnlyHint, destructiveHint, title = tool?.title } = tool?.annotations ?? {};
+  const description = tool?.description?.trim() ?? '';
+  const hint = readOnlyHint ? 'read-only' : destructiveHint ? 'destructive' : undefined;
+  return (
+    <header>
+      <div class="panel-title">
+        <h1>{clip(name, 200)}</h1>
+        <span class="muted">{clip([server, title !== name && title].filter(Boolean).join(' · '), 200)}</span>
+        {hint && (
+          <span class="panel-hint" title="As the server describes it">
+            {hint}
+          </span>
+        )}
+      </div>
+      {description && (
+        <p class="panel-description">
+          {clip(description, expanded ? 50_000 : LONG_DESCRIPTION)}{' '}
+          {description.length > LONG_DESCRIPTION && (
+            <button type="button" class="link" onClick={() => setExpanded(!expanded)}>
+              {expanded ? 'Less' : 'More'}
+            </button>
+          )}
+        </p>
+      )}
+      {notice && (
+        <p class="panel-notice" role="alert">
+          <Icon name="warning" />
+          <span>{clip(notice, 4000)}</span>
+        </p>
+      )}
+    </header>
+  );
+}
+
+function Workspace({ tool, run, questions, draft: edited }: Omit<PanelState, 'subject'> & { tool: Tool }) {
+  const form = useMemo(() => formOf(tool.inputSchema), [tool]);
+  const draft = useMemo((): Draft => edited ?? { mode: 'form', value: startValue(form, true) }, [edited, form]);
+  const { value, problems, marks } = useMemo(() => review(tool.inputSchema, draft), [tool, draft]);
+  const [attempted, setAttempted] = useState(false);
+  const section = useRef<HTMLElement>(null);
+  const isRunning = run?.phase === 'running';
+  const done = run?.phase === 'done' ? run : undefined;
+  const isCurrent = !done?.arguments || sameValue(done.arguments, value);
+  // Only the gate runs a schema's patterns, so what it found is shown at the fields too.
+  const refused =
+    done?.outcome.status === 'invalid' && isCurrent && !done.definitionChanged ? (done.outcome.problems ?? []) : [];
+
+  const submit = (type: 'run' | 'save') => {
+    setAttempted(true);
+    if (value && problems.length === 0) send({ type, arguments: value });
+    else focusFirstProblem(section.current);
+  };
+  const switchTo = (mode: 'Form' | 'JSON') => {
+    if (mode === 'JSON' && draft.mode === 'form') edit({ mode: 'json', text: jsonText(value) });
+    if (mode === 'JSON' || draft.mode === 'form') return;
+    if (value) edit({ mode: 'form', value });
+    else focusFirstProblem(section.current);
+  };
+  useLayoutEffect(() => {
+    const onKeyDown = (event: KeyboardEvent) => {
+      if (event.key !== 'Enter' || !(event.ctrlKey || event.metaKey) || event.isComposing) return;
+      event.preventDefault();
+      event.stopPropagation();
+      if (!isRunning && !event.repeat) submit('run');
+    };
+    document.addEventListener('keydown', onKeyDown);
+    return () => document.removeEventListener('keydown', onKeyDown);
+  });
+  useEffect(() => {
+    const focusForm = () => {
+      if (document.activeElement !== document.body) return;
+      section.current
+        ?.querySelector<HTMLElement>('textarea, input:not(.field-null *), select, .panel-run')
+        ?.focus({ preventScroll: true });
+    };
+    if (document.hasFocus()) focusForm();
+    window.addEventListener('focus', focusForm, { once: true });
+    return () => window.removeEventListener('focus', focusForm);
+  }, []);
+
+  const takesNothing = form.kind === 'object' && form.properties.length === 0 && sameValue(value, {});
+  const stale = done?.definitionChanged
+    ? 'The tool has changed since this result.'
+    : isCurrent
+      ? undefined
+      : 'The arguments have changed since this result.';
+  return (
+    <div class="panel-columns">
+      <section class="panel-section" aria-labelledby="arguments-heading" ref={section}>
+        <div class="panel-bar">
+          <h2 id="arguments-heading">Arguments</h2>
+          <Switch
+            label="Edit the arguments as"
+            options={['Form', 'JSON']}
+            value={draft.mode === 'form' ? 'Form' : 'JSON'}
+            onChange={switchTo}
+          />
+          <IconButton icon="history" label="Load a recent or saved call" onClick={() => send({ type: 'history' })} />
+        </div>
+        {draft.mode === 'json' ? (
+          <JsonEditor text={draft.text} marks={marks} onChange={(text) => edit({ mode: 'json', text })} />
+        ) : takesNothing ? (
+          <p class="muted">This tool takes no arguments.</p>
+        ) : (
+          <Fields
+            field={form}
+            value={draft.value}
+            problems={[...shownProblems(problems, attempted), ...refused]}
+            onChange={(next) => edit({ mode: 'form', value: next })}
+          />
+        )}
+        <div class="actions panel-actions">
+          <button type="button" class="panel-run" aria-disabled={isRunning} onClick={() => isRunning || submit('run')}>
+            <Icon name="play" />
+            Run
+          </button>
+          {isRunning && (
+            <button type="button" class="secondary" onClick={() => send({ type: 'cancel' })}>
+              Cancel
+            </button>
+          )}
+          <button type="button" class="secondary" onClick={() => submit('save')}>
+            Save call…
+          </button>
+          <span class="muted">{RUN_KEYS} runs</span>
+        </div>
+        <Definition tool={tool} />
+      </section>
+      <Outcome run={run} questions={questions} stale={stale} />
+    </div>
+  );
+}
+
+function Definition({ tool }: { tool: Tool }) {
+  const [open, setOpen] = useState(false);
+  return (
+    <details class="result-block" onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+      <summary class="muted">Definition</summary>
+      {open && <Text text={pretty(tool)} json />}
+    </details>
+  );
+}
