@@ -26,7 +26,7 @@ export function looksLikeCredential(value: string): boolean {
 }
 
 /** Gets a credential, decoded, and a name for it; returns what to write in its place, or undefined to leave it. */
-export type Replace = (credential: string, name: string) => string | undefined;
+export type Replace = (credential: string, name: string, written?: string) => string | undefined;
 
 type Holder = Pick<Definition, 'target' | 'env' | 'headers' | 'oauth'>;
 
@@ -95,7 +95,7 @@ export function splitUserInfo(userInfo: string): [user: string, password?: strin
 
 function inUrl(url: string, replace: Replace, decode = percentDecode): string {
   const { scheme, userInfo, rest } = splitUrl(url);
-  const swap = (part: string, name: string) => (part && replace(decode(part), name)) ?? part;
+  const swap = (part: string, name: string) => (part && replace(decode(part), name, part)) ?? part;
   const tail = rest
     .replace(/(?<=\/)[^/?#]+/g, (part) => (looksLikeCredential(part) ? swap(part, 'token') : part))
     .replace(/([?&])([^?=&#]+)=([^&#]*)/g, (all, mark: string, name: string, value: string) =>

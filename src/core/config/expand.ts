@@ -5,11 +5,11 @@ import type { Ports } from '../ports';
 import { answerFor, wantedBy } from './answers';
 import { isCredentialName, mapCredentials, splitUserInfo } from './credentials';
 import { readText } from './files';
-import { nearest } from './mistake';
+import { unsetVariable } from './mistake';
 import { absolutePath, expandHome, hasSlash, placeVariable } from './paths';
 import type { ExpandedSpec, ServerSpec, Target } from './spec';
 import { parseUrl, percentDecode, SCHEME, splitUrl } from './url';
-import { mapStrings, mapValues, replaceVariables, VARIABLE_KINDS, type Variable } from './variables';
+import { mapStrings, mapValues, replaceVariables, type Variable } from './variables';
 
 type Expand = (text: string, encode?: (value: string, offset: number) => string) => string;
 
@@ -72,14 +72,6 @@ export async function expandSpec(spec: ServerSpec, ports: Ports, { ask }: { ask:
   if (spec.watch) expanded.watch = spec.watch.map((glob) => expandHome(expand(glob)).replaceAll('\\', '/'));
   mapCredentials(expanded, (credential) => void secrets.add(credential).add(percentDecode(credential)));
   return { spec: expanded, secrets: [...new Set([...secrets].flatMap(spellings))] };
-}
-
-export function unsetVariable({ kind, name }: Variable): Failure {
-  const meant = kind === 'bare' && name !== name.toUpperCase() && nearest(name, VARIABLE_KINDS);
-  if (meant) return failure(`\${${name}} is not a variable: write \${${meant}}.`);
-  return failure(
-    `The environment variable ${name} is not set: set it before starting the editor or the command, or use \${secret:${name}}.`,
-  );
 }
 
 function readEnvFile(file: string): Record<string, string | undefined> {

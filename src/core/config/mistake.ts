@@ -1,5 +1,6 @@
 import { Failure } from '../../shared/failure';
 import type { ConfigProblem } from './spec';
+import { VARIABLE_KINDS, type Variable } from './variables';
 
 /** Something wrong in an entry. Its message never quotes a value, which could be a credential. */
 export class Mistake extends Failure {
@@ -7,8 +8,17 @@ export class Mistake extends Failure {
     message: string,
     readonly correction?: ConfigProblem['correction'],
   ) {
-    super(message);
+    super(message, [{ kind: 'openSetting' }]);
   }
+}
+
+export function unsetVariable({ kind, name }: Variable): Mistake {
+  const meant = kind === 'bare' && name !== name.toUpperCase() && nearest(name, VARIABLE_KINDS);
+  const to = meant ? `\${${meant}}` : `\${secret:${name}}`;
+  const message = meant
+    ? `\${${name}} is not a variable: write ${to}.`
+    : `The environment variable ${name} is not set: set it before starting the editor or the command, or use ${to}.`;
+  return new Mistake(message, { in: 'value', from: name, to });
 }
 
 /** The known word that `word` is most likely a typo of. */

@@ -45,7 +45,7 @@ function partsOf(subject: string): string[] {
     .replace(VARIABLE, '')
     .replace(/^(npm:|jsr:)?@?/, '')
     .split(/[\\/]/);
-  const last = (parts.pop() ?? '').replace(SCRIPT, '').replace(/\.(exe|cmd|bat|sh|jar|dll|git)$/i, '');
+  const last = (parts.pop() ?? '').replace(SCRIPT, '').replace(/\.(exe|cmd|bat|sh|git)$/i, '');
   return [...parts, last.split(/[@:=<>[]/, 1)[0] ?? ''];
 }
 

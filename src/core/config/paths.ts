@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, isAbsolute, relative, resolve, sep, win32 } from 'node:path';
+import { basename, dirname, isAbsolute, join, relative, resolve, sep, win32 } from 'node:path';
 import { replaceVariables, type Variable } from './variables';
 
-export const SCRIPT = /\.(py|[cm]?[jt]s)$/i;
+export const SCRIPT = /\.(py[zw]?|[cm]?[jt]s|tsx|jar|dll|[cf]sproj)$/i;
 
 export function hasSlash(path: string): boolean {
   return /[\\/]/.test(path);
@@ -27,7 +27,13 @@ export function placeVariable({ kind }: Variable, folder: string): string | unde
   if (kind === 'workspaceFolder') return folder;
   if (kind === 'workspaceFolderBasename') return basename(folder);
   if (kind === 'userHome') return homedir();
+  if (kind === 'extensionFolder') return packageFolder(__dirname);
   return kind === 'pathSeparator' ? sep : undefined;
+}
+
+/** Where this program is installed, which changes with each update. */
+function packageFolder(folder: string): string {
+  return isFile(join(folder, 'package.json')) || folder === dirname(folder) ? folder : packageFolder(dirname(folder));
 }
 
 export function withPlaces(text: string, folder: string): string {

@@ -7,7 +7,7 @@ export interface Variable {
   fallback?: string;
 }
 
-const PLAIN = ['workspaceFolder', 'workspaceFolderBasename', 'userHome', 'pathSeparator'];
+const PLAIN = ['workspaceFolder', 'workspaceFolderBasename', 'userHome', 'pathSeparator', 'extensionFolder'];
 const NAMED = ['env', 'secret', 'input'];
 export const VARIABLE_KINDS = [...PLAIN, ...NAMED];
 const SPELLINGS = new Map([

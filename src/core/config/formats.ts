@@ -1,0 +1,23 @@
+import { Failure } from '../../shared/failure';
+import { isObject } from '../../shared/json';
+import { parseJsonc } from './files';
+
+export type Format = 'json' | 'toml' | 'yaml';
+
+/** Parses strictly: what is copied from must be whole. The parsers' own messages quote the text, so they are not shown. */
+export async function parseAs(format: Format, text: string, name: string): Promise<unknown> {
+  if (format === 'json') {
+    const { value, problems } = parseJsonc(text, name);
+    const error = problems.find(({ severity }) => severity === 'error');
+    if (error) throw new Failure(error.message);
+    return value;
+  }
+  try {
+    if (format === 'toml') return (await import('smol-toml')).parse(text);
+    return (await import('yaml')).parse(text, { merge: true, logLevel: 'error' }) as unknown;
+  } catch (error) {
+    const [position = error] = isObject(error) && Array.isArray(error.linePos) ? (error.linePos as unknown[]) : [];
+    const line = isObject(position) && typeof position.line === 'number' ? `, line ${position.line}` : '';
+    throw new Failure(`${name}${line}: this is not valid ${format.toUpperCase()}.`);
+  }
+}
