@@ -12,6 +12,7 @@ import type { Elicitation, ElicitationAnswer } from '../../shared/mcp';
 import { unlessAborted } from './errors';
 import { readMessages } from './lenient';
 import { LIMITS } from './limits';
+import { isSafePage } from './network';
 import type { OpenRequest, Requests } from './requests';
 import type { ServerContext } from './types';
 
@@ -64,7 +65,7 @@ export async function elicit(
   params: ElicitRequestParams,
   signal: AbortSignal,
 ): Promise<ElicitResult> {
-  if (params.mode === 'url' && !/^https?:\/\//i.test(params.url)) throw new Error('Only web addresses can be opened.');
+  if (params.mode === 'url' && !isSafePage(params.url)) throw new Error('Only https and loopback pages are opened.');
   const question: Elicitation = {
     server: log.server,
     message: log.mask(params.message),
@@ -73,7 +74,11 @@ export async function elicit(
   const answer: ElicitationAnswer | undefined = await ask(requests, signal, (until, call) =>
     call?.options.elicit ? call.options.elicit(question, until) : ports.ask.elicit(question, until),
   );
-  if (answer?.action !== 'accept' || question.mode === 'url') return { action: answer?.action ?? 'cancel' };
+  if (answer?.action !== 'accept') return { action: answer?.action ?? 'cancel' };
+  if (question.mode === 'url') {
+    await ports.browser.open(new URL(question.url).href);
+    return { action: 'accept' };
+  }
   return { action: 'accept', content: (answer.content ?? {}) as ElicitResult['content'] };
 }
 

@@ -1,4 +1,5 @@
 import { Failure } from '../../shared/failure';
+import { NeedsValue } from '../config/answers';
 import type { Connection } from './connection';
 import { cancelled, SessionExpired, SignInNeeded, unlessAborted, Unreachable } from './errors';
 import { DEFAULTS, timerMs } from './limits';
@@ -210,7 +211,7 @@ export class Lifecycle {
     } catch (error) {
       signal.throwIfAborted();
       this.starting = undefined;
-      if (!(error instanceof SignInNeeded)) this.countFailure();
+      if (!(error instanceof SignInNeeded || error instanceof NeedsValue)) this.countFailure();
       throw this.fail(error);
     }
   }

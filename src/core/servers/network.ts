@@ -37,6 +37,13 @@ export async function openNetwork(
   };
 }
 
+/** Whether a server may have this opened in the user's browser. */
+export function isSafePage(address: string): boolean {
+  if (!URL.canParse(address)) return false;
+  const { protocol, hostname } = new URL(address);
+  return protocol === 'https:' || (protocol === 'http:' && ['localhost', '127.0.0.1', '[::1]'].includes(hostname));
+}
+
 async function fromEnvironment(env: NodeJS.ProcessEnv): Promise<Network> {
   const undici = await import('undici');
   const caFile = env.NODE_EXTRA_CA_CERTS || env.SSL_CERT_FILE;

@@ -15,7 +15,7 @@ import { messageOf } from '../../shared/text';
 import type { OAuthOptions } from '../config/spec';
 import { hashOf } from '../hash';
 import { SignInNeeded, unlessAborted } from './errors';
-import { openNetwork } from './network';
+import { isSafePage, openNetwork } from './network';
 import { type Callback, listenForCallback } from './oauth-callback';
 import type { ServerContext } from './types';
 
@@ -101,7 +101,7 @@ export class OAuth {
       const client = this.account.callback?.url === url ? this.account.client : undefined;
       await this.save({ client, callback: { port: callback.port, url } });
       const provider = this.provider(url, callback.state, async (page) => {
-        if (!isSafePage(page))
+        if (!isSafePage(page.href))
           throw new Error(`its sign-in page is neither https nor on this machine (${page.protocol})`);
         this.requestedScope = page.searchParams.get('scope') ?? undefined;
         await unlessAborted(ports.browser.open(page.href), until);
@@ -242,8 +242,4 @@ function limited(fetch: FetchLike, signal?: AbortSignal): FetchLike {
     const timeout = AbortSignal.timeout(AUTH_REQUEST_MS);
     return fetch(url, { ...init, signal: signal ? AbortSignal.any([signal, timeout]) : timeout });
   };
-}
-
-function isSafePage({ protocol, hostname }: URL): boolean {
-  return protocol === 'https:' || (protocol === 'http:' && ['localhost', '127.0.0.1', '[::1]'].includes(hostname));
 }

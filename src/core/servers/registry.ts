@@ -5,6 +5,7 @@ import { definitionHash } from '../config/definition';
 import type { ServerSpec, Workspace } from '../config/spec';
 import type { Ports } from '../ports';
 import { Records } from '../records';
+import type { Manner } from './lifecycle';
 import { connectionKey } from './listing';
 import { type Block, ManagedServer } from './server';
 import type { Registry, RegistryOptions } from './types';
@@ -55,7 +56,7 @@ export function createRegistry(ports: Ports, options: RegistryOptions = {}): Reg
     return new ManagedServer(spec, shared, { gone: leaving.get(spec.name), wasReset: known?.takeReset() ?? false });
   }
 
-  function apply(specs: ServerSpec[]): void {
+  function apply(specs: ServerSpec[], manner: Manner): void {
     if (isDisposed) return;
     isUpdating = true;
     try {
@@ -63,7 +64,7 @@ export function createRegistry(ports: Ports, options: RegistryOptions = {}): Reg
       for (const server of servers) if (!names.has(server.spec.name)) remove(server, 'was removed');
       servers = specs.map((spec) => {
         const server = serverFor(spec);
-        server.configure(spec, blockOf(spec), later.has(spec.name));
+        server.configure(spec, blockOf(spec), later.has(spec.name) ? 'later' : manner);
         return server;
       });
       byName = new Map(servers.map((server) => [server.spec.name, server]));
@@ -83,13 +84,16 @@ export function createRegistry(ports: Ports, options: RegistryOptions = {}): Reg
       const hasNewRoots = !isDeepStrictEqual(workspace.folders, next.folders);
       workspace = next;
       later = new Set(how?.later);
-      apply(specs);
+      apply(specs, 'quiet');
       if (hasNewRoots) for (const server of servers) server.rootsChanged();
     },
     async accept(specs) {
       const hashes = specs.map(definitionHash);
       for (const hash of hashes) accepted.add(hash);
-      apply(servers.map(({ spec }) => spec));
+      apply(
+        servers.map(({ spec }) => spec),
+        'ask',
+      );
       await Promise.all(hashes.map((hash) => acceptances.set(hash, true))).catch((error: unknown) =>
         ports.log.write(
           'warn',

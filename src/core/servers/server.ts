@@ -67,7 +67,7 @@ export class ManagedServer implements Server {
   }
 
   /** Takes a spec with the same `connectionKey`. */
-  configure(spec: ServerSpec, block: Block | undefined, later: boolean): void {
+  configure(spec: ServerSpec, block: Block | undefined, first: Manner | 'later'): void {
     const before = this.spec;
     this.spec = spec;
     if (spec.connectionTtl !== before.connectionTtl) this.life.scheduleIdleClose();
@@ -85,7 +85,7 @@ export class ManagedServer implements Server {
     }
     this.store.load();
     this.life.setState({ kind: 'idle' });
-    if (!later) this.listed = this.store.version === undefined ? this.run('quiet') : this.checkCache();
+    if (first !== 'later') this.listed = this.store.version === undefined ? this.run(first) : this.checkCache();
   }
 
   rootsChanged(): void {

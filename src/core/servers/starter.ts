@@ -10,6 +10,7 @@ import type { Connection } from './connection';
 import { unlessAborted } from './errors';
 import { DEFAULTS, timerMs } from './limits';
 import type { OAuth } from './oauth';
+import type { StdioTransport } from './stdio';
 import type { Diagnosis, ServerContext } from './types';
 import { Wire } from './wire';
 
@@ -26,6 +27,7 @@ export class Starter {
   diagnosis: Diagnosis = { steps: [] };
   oauth?: OAuth;
   private oauthKey?: string;
+  private process?: StdioTransport;
 
   constructor(private readonly context: ServerContext) {}
 
@@ -41,7 +43,7 @@ export class Starter {
     const versionOf = (...parts: unknown[]) => hashOf(log.maskAll([spec.target, spec.env, spec.headers, ...parts]));
     if (spec.target.kind === 'http') return { spec, version: versionOf() };
     const launch = await resolveLaunch(spec, ports, {
-      trusted: this.context.workspace().trusted,
+      ...this.context.workspace(),
       steps: diagnosis.steps,
     });
     const { env, ...shown } = launch;
@@ -67,7 +69,10 @@ export class Starter {
     const { diagnosis } = this;
     const seconds = plan.spec.startTimeout ?? (plan.launch ? DEFAULTS.startTimeout : DEFAULTS.httpStartTimeout);
     const patience = new AbortController();
-    const timer = setTimeout(() => patience.abort(tooSlow(log.server, seconds, plan)), timerMs(seconds));
+    const timer = setTimeout(
+      () => patience.abort(tooSlow(log.server, seconds, plan.launch && this.process)),
+      timerMs(seconds),
+    );
     const signal = AbortSignal.any([stop, patience.signal]);
     const startedAt = performance.now();
     let connection: Connection | undefined;
@@ -108,6 +113,7 @@ export class Starter {
     signal.throwIfAborted();
     log.write('info', `Starting ${[launch.command, ...launch.args].join(' ')} in ${launch.cwd}`);
     const transport = new StdioTransport(launch, { onOutput: (line) => log.relay('info', line) });
+    this.process = transport;
     const wire = new Wire(transport, log);
     const explainEnd = () => {
       diagnosis.exit = transport.exit && log.maskAll(transport.exit);
@@ -138,8 +144,9 @@ export function fileVersion(path: string | undefined): string | undefined {
   }
 }
 
-function tooSlow(server: string, seconds: number, { launch }: Plan): Failure {
-  const check = launch ? 'it speaks MCP over stdio' : 'the URL is its MCP endpoint';
+function tooSlow(server: string, seconds: number, child: StdioTransport | undefined): Failure {
+  const lastWords = child?.stderr.trim().split('\n').at(-1);
+  const check = child ? 'it speaks MCP over stdio' : 'the URL is its MCP endpoint';
   const message = `${server} did not answer within ${seconds} s. Check that ${check}, or raise its "startTimeout".`;
-  return new Failure(message, [{ kind: 'openSetting' }]);
+  return new Failure(lastWords ? `${message} Its last output: ${lastWords}` : message, [{ kind: 'openSetting' }]);
 }
