@@ -1,0 +1,36 @@
+import * as vscode from 'vscode';
+import type { Chat } from '../../core/chat/types';
+import { clip } from '../../shared/text';
+import type { Item } from '../../shared/transcript';
+import { plain } from '../notify';
+import type { Sidebar } from './sidebar';
+
+function needsAnswer(item: Item): boolean {
+  if (item.kind !== 'call') return false;
+  return item.state.phase === 'approval' || (item.state.phase === 'running' && item.state.elicitation !== undefined);
+}
+
+/** Returns a function that runs a turn, and tells the user when it waits for them out of sight. */
+export function createTurnWatcher(sidebar: Sidebar, reveal: (id: string) => Promise<void>) {
+  const waiting = new Set<string>();
+
+  async function notify(chat: Chat) {
+    const message = plain(`The chat "${clip(chat.transcript.status.title, 60)}" is waiting for your answer.`);
+    if (await vscode.window.showInformationMessage(message, 'Show chat')) await reveal(chat.id);
+  }
+
+  function update(chat: Chat, item: Item) {
+    const key = `${chat.id} ${item.id}`;
+    if (needsAnswer(item) === waiting.has(key)) return;
+    if (!waiting.delete(key)) {
+      waiting.add(key);
+      if (!sidebar.shows(chat)) void notify(chat);
+    }
+    sidebar.setBadge(waiting.size > 0 ? { value: waiting.size, tooltip: 'Waiting for your answer' } : undefined);
+  }
+
+  return async (chat: Chat, turn: () => Promise<void>): Promise<void> => {
+    const events = chat.onEvent((event) => event.type === 'put' && update(chat, event.item));
+    await turn().finally(() => events.dispose());
+  };
+}

@@ -1,0 +1,78 @@
+import type { Ports } from '../../core/ports';
+import { Records } from '../../core/records';
+import { Failure } from '../../shared/failure';
+import { messageOf } from '../../shared/text';
+import { attachmentProblem, type Attachment } from '../../shared/transcript';
+
+const SAVE_DELAY_MS = 150;
+
+interface Parts {
+  /** The chat that the view last showed. */
+  chatId: string;
+  text: string;
+  attachments: Attachment[];
+}
+
+/** The unsent message of a workspace. Each part has its own file, so that typing never rewrites an image. */
+export class Draft {
+  private readonly records: Records<unknown>;
+  private readonly unsaved = new Set<keyof Parts>();
+  private readonly current: Parts;
+  private timer: NodeJS.Timeout | undefined;
+  private saving = Promise.resolve();
+
+  constructor(
+    private readonly ports: Ports,
+    private readonly workspace: string,
+  ) {
+    this.records = new Records(ports.storageDir, 'drafts');
+    this.current = {
+      chatId: this.read('chatId', ''),
+      text: this.read('text', ''),
+      attachments: this.read('attachments', []),
+    };
+  }
+
+  get parts(): Readonly<Parts> {
+    return this.current;
+  }
+
+  set<Part extends keyof Parts>(part: Part, value: Parts[Part]): void {
+    this.current[part] = value;
+    this.unsaved.add(part);
+    this.timer ??= setTimeout(() => void this.save(), SAVE_DELAY_MS);
+  }
+
+  /** Adds all of them or, when one is refused, none. What is attached already is not attached twice. */
+  attach(added: Attachment[]): void {
+    const all = [...this.current.attachments];
+    for (const attachment of added) {
+      if (all.some((other) => other.label === attachment.label && bodyOf(other) === bodyOf(attachment))) continue;
+      const problem = attachmentProblem(attachment, all);
+      if (problem) throw new Failure(problem);
+      all.push(attachment);
+    }
+    this.set('attachments', all);
+  }
+
+  /** Never rejects: a draft that cannot be stored is still in the view. */
+  save(): Promise<void> {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    for (const part of this.unsaved) {
+      this.saving = this.saving
+        .then(() => this.records.set(`${part} ${this.workspace}`, this.current[part]))
+        .catch((error) => this.ports.log.write('warn', `The unsent message was not stored: ${messageOf(error)}`));
+    }
+    this.unsaved.clear();
+    return this.saving;
+  }
+
+  private read<Part extends keyof Parts>(part: Part, fallback: Parts[Part]): Parts[Part] {
+    return (this.records.get(`${part} ${this.workspace}`) as Parts[Part] | undefined) ?? fallback;
+  }
+}
+
+function bodyOf(attachment: Attachment): string {
+  return attachment.kind === 'text' ? attachment.text : attachment.data;
+}

@@ -1,0 +1,110 @@
+import * as vscode from 'vscode';
+import { createChats } from '../../core/chat/chats';
+import { Failure } from '../../shared/failure';
+import type { Attachment } from '../../shared/transcript';
+import type { Host, Node } from '../host';
+import { currentModel } from '../model';
+import { showFailure } from '../notify';
+import { createTurnWatcher } from './attention';
+import { Draft } from './draft';
+import { chooseFiles, fileAttachment, problemsAttachment, selectionAttachment } from './editor-context';
+import { deleteChat, exportChat, pickChat, renameChat } from './history';
+import { createPageHandler } from './page-actions';
+import { pickPrompt, pickResource, promptAddition, resourceAddition } from './server-context';
+import { Sidebar, type Addition } from './sidebar';
+import { pickTools } from './tool-picker';
+
+export type ChatFeature = Awaited<ReturnType<typeof createChatFeature>>;
+
+function workspaceKey(): string {
+  const { workspaceFile, workspaceFolders } = vscode.workspace;
+  return (workspaceFile ?? workspaceFolders?.[0]?.uri)?.path ?? '';
+}
+
+/** The Explorer passes the clicked file and all selected ones; the palette passes nothing. */
+async function filesOf(clicked: unknown, selected: unknown): Promise<vscode.Uri[]> {
+  const candidates: unknown[] =
+    Array.isArray(selected) && selected.length > 0
+      ? selected
+      : [clicked ?? vscode.window.activeTextEditor?.document.uri];
+  const uris = candidates.filter((uri) => uri instanceof vscode.Uri);
+  return uris.length > 0 ? uris : chooseFiles();
+}
+
+export async function createChatFeature(host: Host) {
+  const { ports, registry, catalog, gate, settings } = host;
+  const chats = createChats({
+    ports,
+    registry,
+    catalog,
+    gate,
+    model: () => currentModel(host),
+    workspace: () => settings.workspace,
+    instructions: () => vscode.workspace.getConfiguration('mcpAgent').get('instructions', ''),
+  });
+  const draft = new Draft(ports, workspaceKey());
+  // The last chat has no file when it got no message or was deleted since.
+  const sidebar = new Sidebar(host, draft, await chats.open(draft.parts.chatId).catch(() => chats.create()));
+
+  async function open(id: string) {
+    sidebar.open(await chats.open(id));
+    await sidebar.focus();
+  }
+
+  async function add(addition: Addition | undefined) {
+    if (!addition) return;
+    sidebar.add(addition);
+    await sidebar.focus();
+  }
+
+  async function history(): Promise<void> {
+    const choice = await pickChat(chats, sidebar.chat.id);
+    if (!choice) return;
+    const { action, chat } = choice;
+    if (action === 'open') return open(chat.id);
+    if (action === 'export') return exportChat(chats, chat.id);
+    if (action === 'rename') await renameChat(chats, chat);
+    else if ((await deleteChat(chats, chat)) && chat.id === sidebar.chat.id) sidebar.open(chats.create());
+    return history();
+  }
+
+  const handle = createPageHandler(host, sidebar, createTurnWatcher(sidebar, open));
+  sidebar.onMessage((message) => void handle(message).catch(showFailure));
+
+  return {
+    history,
+    resolveView: (view: vscode.WebviewView) => sidebar.resolve(view),
+    focus: () => sidebar.focus(),
+    async newChat() {
+      if (sidebar.chat.transcript.items.length > 0) sidebar.open(chats.create());
+      await sidebar.focus();
+    },
+    async export() {
+      if (sidebar.chat.transcript.items.length === 0)
+        throw new Failure('This chat is empty. To export another, run "MCP Agent: Chat history".');
+      await exportChat(chats, sidebar.chat.id);
+    },
+    selectTools: () => pickTools(host, sidebar.chat, () => void sidebar.focus()),
+    attach: (attachment: Attachment) => add({ attachments: [attachment] }),
+    attachSelection: () => add({ attachments: [selectionAttachment()] }),
+    attachProblems: () => add({ attachments: [problemsAttachment()] }),
+    async attachFiles(clicked: unknown, selected: unknown) {
+      // One at a time, so that a huge selection stops at the limit and not after every file is read.
+      const uris = await filesOf(clicked, selected);
+      if (uris.length > 0) await sidebar.focus();
+      for (const uri of uris) sidebar.add({ attachments: [await fileAttachment(uri)] });
+    },
+    async attachResource(node?: Node) {
+      const chosen = node?.kind === 'resource' ? node : await pickResource(host);
+      await add(chosen && (await resourceAddition(chosen.server, chosen.resource)));
+    },
+    async usePrompt(node?: Node) {
+      const chosen = node?.kind === 'prompt' ? node : await pickPrompt(host);
+      await add(chosen && (await promptAddition(chosen.server, chosen.prompt)));
+    },
+    async dispose() {
+      sidebar.dispose();
+      await Promise.all([draft.save(), chats.dispose()]);
+    },
+  };
+}

@@ -1,0 +1,85 @@
+import * as vscode from 'vscode';
+import type { Chats, ChatSummary } from '../../core/chat/types';
+import { clip } from '../../shared/text';
+import { plain, showFailure } from '../notify';
+
+const SEARCH_DELAY_MS = 120;
+const BUTTONS = [
+  { action: 'rename', tooltip: 'Rename', iconPath: new vscode.ThemeIcon('edit') },
+  { action: 'export', tooltip: 'Export as Markdown', iconPath: new vscode.ThemeIcon('export') },
+  { action: 'delete', tooltip: 'Delete', iconPath: new vscode.ThemeIcon('trash') },
+] as const;
+
+interface Choice {
+  action: 'open' | (typeof BUTTONS)[number]['action'];
+  chat: ChatSummary;
+}
+
+/** Lists the stored chats, searching their titles and messages as the user types. */
+export function pickChat(chats: Chats, currentId: string): Promise<Choice | undefined> {
+  const picker = vscode.window.createQuickPick<vscode.QuickPickItem & { chat: ChatSummary }>();
+  const dates = new Intl.DateTimeFormat(vscode.env.language, { dateStyle: 'medium', timeStyle: 'short' });
+  let timer: NodeJS.Timeout | undefined;
+
+  async function search() {
+    const query = picker.value;
+    const found = await chats.list(query.trim() || undefined);
+    if (query !== picker.value) return;
+    picker.busy = false;
+    picker.placeholder = found.length > 0 ? 'Search titles and messages' : 'No chats yet';
+    picker.items = found.map((chat) => ({
+      label: plain(chat.title),
+      description: dates.format(chat.updated) + (chat.id === currentId ? ' · current' : ''),
+      alwaysShow: true,
+      buttons: BUTTONS,
+      chat,
+    }));
+  }
+
+  function searchAfter(delay: number) {
+    picker.busy = true;
+    clearTimeout(timer);
+    timer = setTimeout(() => void search().catch(showFailure), delay);
+  }
+
+  return new Promise<Choice | undefined>((resolve) => {
+    picker.title = 'Chat history';
+    picker.onDidChangeValue(() => searchAfter(SEARCH_DELAY_MS));
+    picker.onDidAccept(() => {
+      const [item] = picker.selectedItems;
+      if (item) resolve({ action: 'open', chat: item.chat });
+    });
+    picker.onDidTriggerItemButton(({ item, button }) => {
+      resolve({ action: BUTTONS.find((known) => known === button)?.action ?? 'open', chat: item.chat });
+    });
+    picker.onDidHide(() => resolve(undefined));
+    searchAfter(0);
+    picker.show();
+  }).finally(() => {
+    clearTimeout(timer);
+    picker.dispose();
+  });
+}
+
+export async function renameChat(chats: Chats, { id, title }: ChatSummary): Promise<void> {
+  const typed = await vscode.window.showInputBox({
+    title: 'Rename chat',
+    value: title,
+    validateInput: (value) => (value.trim() ? undefined : 'Enter a title.'),
+  });
+  if (typed) await chats.rename(id, typed.trim());
+}
+
+/** Resolves to whether the user went through with it. */
+export async function deleteChat(chats: Chats, { id, title }: ChatSummary): Promise<boolean> {
+  const question = plain(`Delete the chat "${clip(title, 80)}"?`);
+  const detail = 'Its messages and stored results cannot be restored.';
+  if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Delete'))) return false;
+  await chats.delete(id);
+  return true;
+}
+
+export async function exportChat(chats: Chats, id: string): Promise<void> {
+  const content = await chats.exportMarkdown(id);
+  await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ language: 'markdown', content }));
+}

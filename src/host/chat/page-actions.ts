@@ -1,0 +1,102 @@
+import * as vscode from 'vscode';
+import type { Chat } from '../../core/chat/types';
+import { PAGE_COMMANDS, type ToHost } from '../../shared/chat-messages';
+import { Failure } from '../../shared/failure';
+import { resultText } from '../../shared/results';
+import type { CallItem } from '../../shared/transcript';
+import type { Host } from '../host';
+import { applyFix } from '../notify';
+import { openText, openTool } from '../workbench';
+import { insertCode } from './editor-context';
+import type { Sidebar } from './sidebar';
+import { createSuggester } from './suggest';
+
+async function openCall(host: Host, { server = '', tool, arguments: written, state }: CallItem): Promise<void> {
+  const entry = host.catalog.findOn(server, tool);
+  if (!entry) throw new Failure(`The server "${server}" has no tool "${tool}" now. Check it in the Servers view.`);
+  const outcome = state.phase === 'done' ? state.outcome : undefined;
+  const edited = outcome && 'result' in outcome ? outcome.editedArguments : undefined;
+  await openTool(host, entry, { arguments: edited ?? written, outcome });
+}
+
+/** Returns the function that carries out what the page asks for. */
+export function createPageHandler(
+  host: Host,
+  sidebar: Sidebar,
+  watch: (chat: Chat, turn: () => Promise<void>) => Promise<void>,
+) {
+  const { draft } = sidebar;
+  const suggester = createSuggester(host, (message) => sidebar.post(message));
+
+  function send(chat: Chat, text: string): Promise<void> {
+    const { attachments } = draft.parts;
+    // The chat stores the message before the draft lets go of it.
+    const turn = watch(chat, () => chat.send(text, attachments));
+    draft.set('chatId', chat.id);
+    draft.set('text', '');
+    sidebar.setAttachments([]);
+    void draft.save();
+    return turn;
+  }
+
+  async function openResult({ tool, state }: CallItem): Promise<void> {
+    if (state.phase !== 'done' || !('result' in state.outcome)) return;
+    if (state.fullResult) await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(state.fullResult));
+    else await openText(host, `${tool} result`, resultText(state.outcome.result));
+  }
+
+  return async (message: ToHost): Promise<unknown> => {
+    const { chat } = sidebar;
+    const item = 'id' in message ? chat.transcript.items.findLast(({ id }) => id === message.id) : undefined;
+    switch (message.type) {
+      case 'draft':
+        return draft.set('text', message.text);
+      case 'send':
+        return send(chat, message.text);
+      case 'edit':
+        return watch(chat, () => chat.edit(message.id, message.text));
+      case 'resume':
+        return watch(chat, () => chat.resume());
+      case 'regenerate':
+        return watch(chat, () => chat.regenerate());
+      case 'stop':
+        return chat.stop();
+      case 'approve':
+        return chat.answerApproval(message.id, message.answer);
+      case 'elicit':
+        return chat.answerElicitation(message.id, message.answer);
+      case 'attach':
+        return sidebar.add({ attachments: [message.attachment] });
+      case 'detach':
+        return sidebar.setAttachments(draft.parts.attachments.toSpliced(message.index, 1));
+      case 'search':
+        return suggester.search(message.search, message.isNew);
+      case 'pick': {
+        const addition = await suggester.pick(message.id);
+        if (addition) sidebar.add(addition);
+        return sidebar.focus();
+      }
+      case 'openAttachment': {
+        const attachment = (item?.kind === 'user' ? item : draft.parts).attachments[message.index];
+        return attachment?.kind === 'text' && openText(host, attachment.label, attachment.text);
+      }
+      case 'openResult':
+        return item?.kind === 'call' && openResult(item);
+      case 'openCall':
+        return item?.kind === 'call' && openCall(host, item);
+      case 'openResource':
+        return vscode.commands.executeCommand('mcpAgent.openResource', { server: message.server, uri: message.uri });
+      case 'insertCode':
+        return insertCode(message.text);
+      case 'copy':
+        return vscode.env.clipboard.writeText(message.text);
+      case 'fix':
+        return applyFix(message.fix, message.server);
+      case 'command':
+        return PAGE_COMMANDS.includes(message.command) && vscode.commands.executeCommand(`mcpAgent.${message.command}`);
+      case 'ready':
+      case 'earlier':
+        return undefined;
+    }
+  };
+}

@@ -1,0 +1,161 @@
+import * as vscode from 'vscode';
+import type { Chat } from '../../core/chat/types';
+import type { ToHost, ToPage } from '../../shared/chat-messages';
+import { Emitter, type Disposable } from '../../shared/emitter';
+import { clip } from '../../shared/text';
+import type { Attachment } from '../../shared/transcript';
+import type { Host } from '../host';
+import { onModelChange } from '../model';
+import { loadPage } from '../webview';
+import type { Draft } from './draft';
+import { Feed, withoutText } from './feed';
+import { describeSetup } from './setup';
+
+const BATCH_MS = 30;
+
+/** What a prompt or a command adds to the unsent message. */
+export interface Addition {
+  text?: string;
+  attachments: Attachment[];
+}
+
+/** Keeps the chat view, whenever there is one, in step with the current chat and the draft. */
+export class Sidebar {
+  private readonly messages = new Emitter<ToHost>();
+  readonly onMessage = this.messages.on;
+  private readonly subscriptions: Disposable[];
+  private view: vscode.WebviewView | undefined;
+  private current: Chat;
+  private feed: Feed;
+  private chatEvents: Disposable;
+  private timer: NodeJS.Timeout | undefined;
+  private ready = false;
+  private focusWhenReady = false;
+  private setupChanged = true;
+  private excludedTools: string[] = [];
+
+  constructor(
+    private readonly host: Host,
+    readonly draft: Draft,
+    chat: Chat,
+  ) {
+    this.current = chat;
+    this.feed = new Feed(chat);
+    this.chatEvents = chat.onEvent(() => this.schedule());
+    const changed = () => {
+      this.setupChanged = true;
+      this.schedule();
+    };
+    this.subscriptions = [host.registry.onChange(changed), host.catalog.onChange(changed), onModelChange(changed)];
+  }
+
+  get chat(): Chat {
+    return this.current;
+  }
+
+  /** Whether the user can see this chat now. */
+  shows(chat: Chat): boolean {
+    return chat === this.current && this.view?.visible === true;
+  }
+
+  resolve(view: vscode.WebviewView): void {
+    this.view = view;
+    this.ready = false;
+    const listeners = [
+      view.webview.onDidReceiveMessage((message: ToHost) => this.receive(message)),
+      view.onDidChangeVisibility(() => this.flush()),
+    ];
+    view.onDidDispose(() => {
+      for (const listener of listeners) listener.dispose();
+      if (this.view === view) this.view = undefined;
+    });
+    loadPage(view.webview, this.host.context.extensionUri, 'chat');
+  }
+
+  open(chat: Chat): void {
+    this.chatEvents.dispose();
+    this.current = chat;
+    this.feed = new Feed(chat);
+    this.chatEvents = chat.onEvent(() => this.schedule());
+    this.draft.set('chatId', chat.id);
+    this.post(this.feed.start());
+    this.flush();
+  }
+
+  async focus(): Promise<void> {
+    await vscode.commands.executeCommand('mcpAgent.chat.focus');
+    this.focusWhenReady = !this.ready;
+    this.post({ type: 'focus' });
+  }
+
+  add({ text, attachments }: Addition): void {
+    this.draft.attach(attachments);
+    this.postAttachments();
+    if (!text) return;
+    // A live page answers with its whole text; this covers the time when there is none.
+    this.draft.set('text', [this.draft.parts.text, text].filter(Boolean).join('\n\n'));
+    this.post({ type: 'addText', text });
+  }
+
+  setAttachments(attachments: Attachment[]): void {
+    this.draft.set('attachments', attachments);
+    this.postAttachments();
+  }
+
+  setBadge(badge: vscode.ViewBadge | undefined): void {
+    if (this.view) this.view.badge = badge;
+  }
+
+  post(message: ToPage | undefined): void {
+    if (message && this.ready) void this.view?.webview.postMessage(message);
+  }
+
+  dispose(): void {
+    clearTimeout(this.timer);
+    for (const subscription of [this.chatEvents, ...this.subscriptions]) subscription.dispose();
+  }
+
+  private receive(message: ToHost): void {
+    if (message.type === 'ready') this.replay();
+    if (message.type === 'earlier') {
+      this.post(this.feed.changes());
+      this.post(this.feed.earlier());
+    }
+    // Sending jumps to the end, which is the moment to let go of a long scrollback.
+    if (message.type === 'send' && this.feed.isLong) this.post(this.feed.start());
+    this.messages.fire(message);
+  }
+
+  private replay(): void {
+    this.ready = true;
+    this.setupChanged = true;
+    this.post(this.feed.start());
+    this.postAttachments();
+    if (this.draft.parts.text) this.post({ type: 'addText', text: this.draft.parts.text });
+    this.flush();
+    if (this.focusWhenReady) this.post({ type: 'focus' });
+    this.focusWhenReady = false;
+  }
+
+  private postAttachments(): void {
+    this.post({ type: 'attachments', attachments: this.draft.parts.attachments.map(withoutText) });
+  }
+
+  private schedule(): void {
+    this.timer ??= setTimeout(() => this.flush(), BATCH_MS);
+  }
+
+  /** A hidden view is sent nothing, and catches up in one message when it shows again. */
+  private flush(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    if (!this.ready || !this.view?.visible) return;
+    const { items, status } = this.current.transcript;
+    this.post(this.feed.changes());
+    if (this.setupChanged || status.excludedTools !== this.excludedTools)
+      this.post({ type: 'setup', setup: describeSetup(this.host, status.excludedTools) });
+    this.setupChanged = false;
+    this.excludedTools = status.excludedTools;
+    this.view.description = items.length > 0 ? clip(status.title, 60) : '';
+  }
+}

@@ -1,0 +1,131 @@
+import { posix } from 'node:path';
+import * as vscode from 'vscode';
+import type { Search, Suggestion, ToPage } from '../../shared/chat-messages';
+import { clip } from '../../shared/text';
+import type { Host } from '../host';
+import {
+  chooseFiles,
+  fileAttachment,
+  openFiles,
+  pathOf,
+  problemsAttachment,
+  selectionAttachment,
+  workspaceFiles,
+} from './editor-context';
+import { promptAddition, promptLists, resourceAddition, resourceLists } from './server-context';
+import type { Addition } from './sidebar';
+
+const MAX_SUGGESTIONS = 50;
+
+interface Candidate extends Omit<Suggestion, 'id'> {
+  /** Lower comes first among equal matches. */
+  order: number;
+  add(): Promise<Addition | undefined> | Addition;
+}
+
+async function filesAddition(uris: vscode.Uri[]): Promise<Addition> {
+  return { attachments: await Promise.all(uris.map(fileAttachment)) };
+}
+
+function fileCandidate(uri: vscode.Uri, order: number): Candidate {
+  const { base, dir } = posix.parse(pathOf(uri));
+  return { icon: 'file', label: base, detail: dir, order, add: () => filesAddition([uri]) };
+}
+
+function editorCandidates(open: vscode.Uri[]): Candidate[] {
+  const hasSelection = vscode.window.activeTextEditor?.selection.isEmpty === false;
+  const selection = { icon: 'selection', label: 'Selection', add: () => ({ attachments: [selectionAttachment()] }) };
+  const problems = { icon: 'warning', label: 'Problems', add: () => ({ attachments: [problemsAttachment()] }) };
+  const browse = { icon: 'folder-opened', label: 'Browse…', add: async () => filesAddition(await chooseFiles()) };
+  const fixed = [...(hasSelection ? [selection] : []), problems, browse].map((one) => ({
+    ...one,
+    detail: '',
+    order: 1,
+  }));
+  return [...open.map((uri) => fileCandidate(uri, 0)), ...fixed];
+}
+
+/** Each source arrives by itself, so that a slow server holds up nothing else. */
+function sourcesOf(host: Host, trigger: Search['trigger']): Promise<Candidate[]>[] {
+  if (trigger === '/') {
+    return promptLists(host).map(async (list) =>
+      (await list).map(({ server, prompt }) => ({
+        icon: 'comment',
+        label: prompt.name,
+        detail: [server.spec.name, prompt.description].filter(Boolean).join(' · '),
+        order: 0,
+        add: () => promptAddition(server, prompt),
+      })),
+    );
+  }
+  const open = new Map(openFiles().map((uri) => [uri.toString(), uri]));
+  const resources = resourceLists(host).map(async (list) =>
+    (await list).map(({ server, resource }) => ({
+      icon: 'mcp',
+      label: resource.name,
+      detail: `${server.spec.name} · ${resource.uri}`,
+      order: 2,
+      add: () => resourceAddition(server, resource),
+    })),
+  );
+  const files = workspaceFiles().then((uris) =>
+    uris.filter((uri) => !open.has(uri.toString())).map((uri) => fileCandidate(uri, 3)),
+  );
+  return [Promise.resolve(editorCandidates([...open.values()])), ...resources, files];
+}
+
+function bestMatches(candidates: Candidate[], query: string): Suggestion[] {
+  const wanted = query.toLowerCase();
+  return candidates
+    .flatMap((candidate, id) => {
+      const label = candidate.label.toLowerCase();
+      const matches = [
+        label.startsWith(wanted),
+        label.includes(wanted),
+        `${candidate.detail.toLowerCase()}/${label}`.includes(wanted),
+      ];
+      return matches.includes(true) ? { candidate, id, rank: matches.indexOf(true) } : [];
+    })
+    .toSorted((a, b) => a.rank - b.rank || a.candidate.order - b.candidate.order)
+    .slice(0, MAX_SUGGESTIONS)
+    .map(({ id, candidate: { icon, label, detail } }) => ({
+      id,
+      icon,
+      label: clip(label, 200),
+      detail: clip(detail, 300),
+    }));
+}
+
+/** Answers what is typed after `@` or `/`. The sources are listed once each time that the list opens. */
+export function createSuggester(host: Host, post: (message: ToPage) => void) {
+  let current: { search: Search; candidates: Candidate[]; pending: number } | undefined;
+
+  function answer() {
+    if (!current) return;
+    const { search, candidates, pending } = current;
+    post({ type: 'suggestions', search, suggestions: bestMatches(candidates, search.query), loading: pending > 0 });
+  }
+
+  async function begin(search: Search) {
+    const sources = sourcesOf(host, search.trigger);
+    const listing = { search, candidates: [] as Candidate[], pending: sources.length };
+    current = listing;
+    answer();
+    await Promise.all(
+      sources.map(async (source) => {
+        const found = await source.finally(() => listing.pending--);
+        listing.candidates = listing.candidates.concat(found);
+        if (current === listing) answer();
+      }),
+    );
+  }
+
+  return {
+    async search(search: Search, isNew: boolean): Promise<void> {
+      if (isNew || !current) return begin(search);
+      current.search = search;
+      answer();
+    },
+    pick: async (id: number) => current?.candidates[id]?.add(),
+  };
+}

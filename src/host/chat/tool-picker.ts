@@ -1,0 +1,82 @@
+import * as vscode from 'vscode';
+import type { Chat } from '../../core/chat/types';
+import type { Server } from '../../core/servers/types';
+import type { CatalogTool } from '../../core/tools/types';
+import { Failure } from '../../shared/failure';
+import { clip, count } from '../../shared/text';
+import type { Host } from '../host';
+import { plain } from '../notify';
+import { totalTokens } from './setup';
+
+type ToolRow = vscode.QuickPickItem & { entry: CatalogTool };
+
+interface Group {
+  server: vscode.QuickPickItem;
+  tools: ToolRow[];
+}
+
+function cost(tools: CatalogTool[]): string {
+  return `about ${count(totalTokens(tools), 'token')}`;
+}
+
+function groupByServer(offered: readonly CatalogTool[]): Group[] {
+  const byServer = new Map<Server, CatalogTool[]>(offered.map(({ server }) => [server, []]));
+  for (const entry of offered) byServer.get(entry.server)?.push(entry);
+  return [...byServer].map(([server, entries]) => ({
+    server: {
+      label: `$(server) ${plain(server.spec.name)}`,
+      description: `${count(entries.length, 'tool')}, ${cost(entries)}`,
+    },
+    tools: entries.map((entry) => ({
+      label: `$(blank) ${plain(entry.tool.name)}`,
+      description: plain(
+        `${count(totalTokens([entry]), 'token')} · ${clip(entry.tool.description ?? '', 100).replaceAll(/\s+/g, ' ')}`,
+      ),
+      entry,
+    })),
+  }));
+}
+
+/** A server's row ticks or unticks all of its tools. */
+export function pickTools({ catalog }: Host, chat: Chat, onDone: () => void): void {
+  const { offered } = catalog;
+  if (offered.length === 0)
+    throw new Failure('No tool is available: add a server, or switch its tools on in the Servers view.');
+  const groups = groupByServer(offered);
+  const excluded = new Set(chat.transcript.status.excludedTools);
+  const isChosen = ({ entry }: ToolRow) => !excluded.has(entry.alias);
+  const picker = vscode.window.createQuickPick();
+  let shown = new Set<vscode.QuickPickItem>();
+
+  function update() {
+    const rows = groups.flatMap(({ server, tools }) =>
+      tools.every(isChosen) ? [server, ...tools] : tools.filter(isChosen),
+    );
+    const chosen = offered.filter(({ alias }) => !excluded.has(alias));
+    picker.title = `Tools for this chat: ${chosen.length} of ${offered.length}, ${cost(chosen)}`;
+    if (rows.length !== shown.size || rows.some((row) => !shown.has(row))) picker.selectedItems = rows;
+    shown = new Set(rows);
+  }
+
+  picker.canSelectMany = true;
+  picker.matchOnDescription = true;
+  picker.placeholder = 'Untick the servers and tools that this chat should not use';
+  picker.items = groups.flatMap(({ server, tools }) => [server, ...tools]);
+  update();
+  picker.onDidChangeSelection((selection) => {
+    const ticked = new Set(selection);
+    for (const { server, tools } of groups) {
+      const serverToggled = ticked.has(server) !== shown.has(server);
+      for (const row of tools) excluded[ticked.has(serverToggled ? server : row) ? 'delete' : 'add'](row.entry.alias);
+    }
+    shown = ticked;
+    update();
+  });
+  picker.onDidAccept(() => {
+    chat.excludeTools([...excluded]);
+    picker.hide();
+    onDone();
+  });
+  picker.onDidHide(() => picker.dispose());
+  picker.show();
+}

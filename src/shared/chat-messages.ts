@@ -1,0 +1,65 @@
+// What the chat's host and its webview say to each other. The host owns all state; the page replays it.
+import type { ApprovalAnswer } from './calls';
+import type { Fix } from './failure';
+import type { ElicitationAnswer } from './mcp';
+import type { Attachment, ChatEvent, Item, Transcript } from './transcript';
+
+/** A larger file is refused without being read. No message takes this much. */
+export const MAX_FILE_BYTES = 32 * 2 ** 20;
+
+/** What a chat can use right now. */
+export interface Setup {
+  model?: string;
+  servers: number;
+  /** Names of the servers that wait for the user's trust or acceptance. */
+  waiting: string[];
+  tools: { chosen: number; total: number; tokens: number };
+}
+
+export interface Suggestion {
+  id: number;
+  icon: string;
+  label: string;
+  detail: string;
+}
+
+/** `@` offers things to attach, and `/` offers the servers' prompts. */
+export interface Search {
+  trigger: '@' | '/';
+  query: string;
+}
+
+/** The page holds only the end of a chat; `earlier` counts the items before that. */
+export type FeedMessage =
+  | { type: 'chat'; id: string; transcript: Transcript; earlier: number }
+  | { type: 'earlier'; items: Item[]; earlier: number }
+  | { type: 'events'; events: ChatEvent[] };
+
+export type ToPage =
+  | FeedMessage
+  | { type: 'setup'; setup: Setup }
+  /** Adds to the message box, keeping what is there. */
+  | { type: 'addText'; text: string }
+  | { type: 'attachments'; attachments: Attachment[] }
+  | { type: 'suggestions'; search: Search; suggestions: Suggestion[]; loading: boolean }
+  | { type: 'focus' };
+
+export const PAGE_COMMANDS = ['acceptServers', 'addServer', 'selectModel', 'selectTools', 'trySample'] as const;
+export type PageCommand = (typeof PAGE_COMMANDS)[number];
+
+export type ToHost =
+  | { type: 'ready' | 'earlier' | 'stop' | 'resume' | 'regenerate' }
+  | { type: 'draft' | 'send' | 'insertCode' | 'copy'; text: string }
+  | { type: 'edit'; id: string; text: string }
+  | { type: 'approve'; id: string; answer: ApprovalAnswer }
+  | { type: 'elicit'; id: string; answer: ElicitationAnswer }
+  | { type: 'openResult' | 'openCall'; id: string }
+  /** Of the message with that id, or else of the draft. */
+  | { type: 'openAttachment'; id?: string; index: number }
+  | { type: 'attach'; attachment: Attachment }
+  | { type: 'detach'; index: number }
+  | { type: 'search'; search: Search; isNew: boolean }
+  | { type: 'pick'; id: number }
+  | { type: 'openResource'; server: string; uri: string }
+  | { type: 'fix'; fix: Fix; server?: string }
+  | { type: 'command'; command: PageCommand };

@@ -1,0 +1,153 @@
+import { useComputed, useSignal } from '@preact/signals';
+import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
+import type { Setup } from '../../shared/chat-messages';
+import type { Item, ReplyItem } from '../../shared/transcript';
+import { Icon, IconButton } from '../icon';
+import { CallCard } from './call-card';
+import { Notice, Reply, TurnFooter, UserMessage } from './messages';
+import { followEnd, watchNearness } from './scroll';
+import { earlier, focusComposer, following, items, post, status } from './store';
+import { Welcome } from './welcome';
+
+/** Rows this close to the end are drawn at once, without waiting to be measured. */
+const EAGER_PX = 1200;
+
+function estimateHeight(item: Item): number {
+  return 48 + (item.kind === 'reply' ? Math.ceil(item.text.length / 2) : 0);
+}
+
+interface RowProps {
+  item: Item;
+  isLast: boolean;
+  eager: boolean;
+  /** On the row that ends a finished turn: that turn's last reply. */
+  answer?: ReplyItem;
+}
+
+function ItemView({ item, isLast }: RowProps) {
+  switch (item.kind) {
+    case 'user':
+      return <UserMessage item={item} />;
+    case 'reply':
+      return <Reply item={item} />;
+    case 'call':
+      return <CallCard item={item} />;
+    case 'notice':
+      return <Notice item={item} isLast={isLast} />;
+  }
+}
+
+/** Far from the viewport, a row is only an empty box of its height. */
+function Row(props: RowProps) {
+  const { item, answer, eager, isLast } = props;
+  const element = useRef<HTMLDivElement>(null);
+  const placeholder = useSignal(eager ? undefined : estimateHeight(item));
+  useEffect(() => {
+    const row = element.current;
+    if (!row) return undefined;
+    return watchNearness(row, (near, height) => {
+      const inUse =
+        row.matches(':focus-within') || row.querySelector('form') || getSelection()?.containsNode(row, true);
+      if (near || !inUse) placeholder.value = near ? undefined : height;
+    });
+  }, []);
+  const height = item.kind === 'call' && item.state.phase !== 'done' ? undefined : placeholder.value;
+  if (height !== undefined) return <div ref={element} class="row far" style={{ height: `${height}px` }} />;
+  return (
+    <div ref={element} class="row">
+      <ItemView {...props} />
+      {answer && <TurnFooter answer={answer} isLast={isLast} />}
+    </div>
+  );
+}
+
+function firstEagerRow(all: Item[]): number {
+  let height = 0;
+  return all.findLastIndex((item) => (height += estimateHeight(item)) > EAGER_PX);
+}
+
+function Rows() {
+  const all = items.value;
+  const eagerFrom = firstEagerRow(all);
+  let reply: ReplyItem | undefined;
+  const rows = all.map((item, index) => {
+    if (item.kind === 'user') reply = undefined;
+    if (item.kind === 'reply') reply = item;
+    const next = all[index + 1];
+    const endsTurn = next ? next.kind === 'user' : !status.value.busy;
+    return (
+      <Row key={item.id} item={item} isLast={!next} eager={index >= eagerFrom} answer={endsTurn ? reply : undefined} />
+    );
+  });
+  return <>{rows}</>;
+}
+
+/** Asks for the page before once the reader nears the top. */
+function Earlier() {
+  const element = useRef<HTMLButtonElement>(null);
+  const remaining = earlier.value;
+  const request = () => post({ type: 'earlier' });
+  useEffect(
+    () => (element.current ? watchNearness(element.current, (near) => near && request()) : undefined),
+    [remaining],
+  );
+  if (remaining === 0) return null;
+  return (
+    <button ref={element} type="button" class="link earlier" onClick={request}>
+      Show earlier turns
+    </button>
+  );
+}
+
+function Activity() {
+  const { busy, activity } = status.value;
+  const last = items.value.at(-1);
+  const isVisible = last?.kind === 'reply' ? last.streaming && (last.text || last.reasoning) : false;
+  const inCalls =
+    last?.kind === 'call' && items.value.some((item) => item.kind === 'call' && item.state.phase !== 'done');
+  if (!busy || (!activity && (isVisible || inCalls))) return null;
+  return (
+    <div class="activity muted" role="status">
+      <Icon name="loading" />
+      {activity ?? 'Working…'}
+    </div>
+  );
+}
+
+function Content({ setup }: { setup: Setup }) {
+  const isEmpty = useComputed(() => items.value.length === 0);
+  if (isEmpty.value) return <Welcome setup={setup} />;
+  return (
+    <>
+      <Earlier />
+      <Rows />
+      <Activity />
+    </>
+  );
+}
+
+export function Conversation({ setup }: { setup: Setup }) {
+  const scroller = useRef<HTMLDivElement>(null);
+  const content = useRef<HTMLDivElement>(null);
+  useLayoutEffect(
+    () => (scroller.current && content.current ? followEnd(scroller.current, content.current) : undefined),
+    [],
+  );
+
+  function jumpToEnd() {
+    following.value = true;
+    focusComposer();
+  }
+
+  // A log is live by default, which would read out every streamed word.
+  return (
+    <div class="conversation">
+      <div ref={scroller} class="scroller" role="log" aria-live="off" aria-label="Conversation" tabIndex={0}>
+        <div ref={content} class="rows">
+          <Content setup={setup} />
+        </div>
+      </div>
+      {!following.value && <IconButton icon="arrow-down" label="Scroll to the end" onClick={jumpToEnd} />}
+    </div>
+  );
+}

@@ -1,0 +1,33 @@
+import '../base.css';
+import './chat.css';
+import { render } from 'preact';
+import { Composer } from './composer';
+import { Conversation } from './conversation';
+import { announcement, chatId, connect, focusComposer, setup } from './store';
+import { WaitingServers } from './welcome';
+
+function Page() {
+  if (!setup.value) return null;
+  return (
+    <main>
+      <h1 class="sr-only">MCP Agent chat</h1>
+      <WaitingServers names={setup.value.waiting} />
+      <Conversation key={chatId.value} setup={setup.value} />
+      <Composer setup={setup.value} />
+      <div class="sr-only" aria-live="polite">
+        {announcement}
+      </div>
+    </main>
+  );
+}
+
+render(<Page />, document.getElementById('root') ?? document.body);
+connect();
+
+// The editor focuses only the frame. A click also does, but must be left to place the focus or select text.
+window.addEventListener('focus', () => {
+  setTimeout(() => {
+    if (document.hasFocus() && document.activeElement === document.body && !document.body.matches(':active'))
+      focusComposer();
+  });
+});

@@ -1,0 +1,144 @@
+import { useSignal } from '@preact/signals';
+import { FIX_LABELS } from '../../shared/failure';
+import type { NoticeItem, ReplyItem, UserItem } from '../../shared/transcript';
+import { Icon, IconButton } from '../icon';
+import { Markdown } from '../markdown';
+import { Attachments } from './attachments';
+import { Disclosure } from './disclosure';
+import { focusOnMount, isComposing, isSubmit } from './keys';
+import { act, focusComposer, following, post, status } from './store';
+import { Tokens } from './usage';
+
+function runTurn(message: Parameters<typeof act>[0]): void {
+  following.value = true;
+  act(message);
+}
+
+function EditForm({ item, onClose }: { item: UserItem; onClose: () => void }) {
+  const text = useSignal(item.text);
+  const canSend = !status.value.busy && (text.value.trim() !== '' || item.attachments.length > 0);
+
+  function submit(event: Event) {
+    event.preventDefault();
+    if (!canSend) return;
+    runTurn({ type: 'edit', id: item.id, text: text.value });
+    onClose();
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (isSubmit(event)) submit(event);
+    else if (event.key === 'Escape' && !isComposing(event)) onClose();
+  }
+
+  return (
+    <form class="edit" onSubmit={submit}>
+      <textarea
+        ref={focusOnMount}
+        aria-label="Edited text"
+        value={text.value}
+        onInput={(event) => (text.value = event.currentTarget.value)}
+        onKeyDown={onKeyDown}
+      />
+      <div class="actions">
+        <button disabled={!canSend}>Resend</button>
+        <button type="button" class="secondary" onClick={onClose}>
+          Cancel
+        </button>
+        <span class="muted">Replaces what follows.</span>
+      </div>
+    </form>
+  );
+}
+
+export function UserMessage({ item }: { item: UserItem }) {
+  const editing = useSignal(false);
+  function close() {
+    editing.value = false;
+    focusComposer();
+  }
+  return (
+    <article class="user">
+      <h2 class="sr-only">You</h2>
+      {editing.value ? (
+        <EditForm item={item} onClose={close} />
+      ) : (
+        <div class="said">
+          <IconButton
+            icon="edit"
+            label="Edit and resend"
+            disabled={status.value.busy}
+            onClick={() => (editing.value = true)}
+          />
+          {item.text && (
+            <div class="bubble" dir="auto">
+              {item.text}
+            </div>
+          )}
+        </div>
+      )}
+      <Attachments list={item.attachments} id={item.id} />
+    </article>
+  );
+}
+
+function insertCode(text: string): void {
+  post({ type: 'insertCode', text });
+}
+
+export function Reply({ item }: { item: ReplyItem }) {
+  const { id, text, reasoning, streaming } = item;
+  if (!text.trim() && !reasoning.trim()) return null;
+  return (
+    <article class="reply" aria-busy={streaming}>
+      <h2 class="sr-only">Agent</h2>
+      {reasoning.trim() && (
+        <Disclosure id={id} label={streaming && !text ? 'Reasoning…' : 'Reasoning'}>
+          <Markdown text={reasoning} streaming={streaming} />
+        </Disclosure>
+      )}
+      {text.trim() && <Markdown text={text} streaming={streaming} onInsert={insertCode} />}
+    </article>
+  );
+}
+
+export function TurnFooter({ answer, isLast }: { answer: ReplyItem; isLast: boolean }) {
+  return (
+    <div class="turn-footer">
+      {answer.text && (
+        <IconButton icon="copy" label="Copy answer" onClick={() => post({ type: 'copy', text: answer.text })} />
+      )}
+      {isLast && <IconButton icon="refresh" label="Answer again" onClick={() => runTurn({ type: 'regenerate' })} />}
+      <span class="model muted ellipsis">{answer.model}</span>
+      <Tokens usage={answer.usage} of="turn" />
+    </div>
+  );
+}
+
+export function Notice({ item, isLast }: { item: NoticeItem; isLast: boolean }) {
+  const action = isLast && !status.value.busy ? item.action : undefined;
+  return (
+    <div class={`notice level-${item.level}`}>
+      <Icon name={item.level} />
+      <div class="notice-body">
+        <div>{item.text}</div>
+        {item.details && (
+          <Disclosure id={item.id} label="Details">
+            <Markdown text={item.details} />
+          </Disclosure>
+        )}
+        <div class="actions">
+          {action && (
+            <button type="button" onClick={() => runTurn({ type: 'resume' })}>
+              {action === 'retry' ? 'Retry' : 'Continue'}
+            </button>
+          )}
+          {item.fixes?.map((fix) => (
+            <button key={fix.kind} type="button" class="secondary" onClick={() => post({ type: 'fix', fix })}>
+              {FIX_LABELS[fix.kind]}
+            </button>
+          ))}
+        </div>
+      </div>
+    </div>
+  );
+}

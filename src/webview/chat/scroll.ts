@@ -1,0 +1,50 @@
+import { earlier, following } from './store';
+
+const SLACK_PX = 4;
+
+/** Keeps the end in view as content grows, until the reader scrolls up; scrolling back down resumes that. */
+export function followEnd(scroller: HTMLElement, content: HTMLElement): () => void {
+  let lastTop = scroller.scrollTop;
+  const atEnd = () => scroller.scrollHeight - scroller.clientHeight - scroller.scrollTop <= SLACK_PX;
+
+  function follow() {
+    if (following.peek()) scroller.scrollTop = scroller.scrollHeight;
+    else if (atEnd()) following.value = true;
+    lastTop = scroller.scrollTop;
+  }
+
+  scroller.onscroll = () => {
+    if (scroller.scrollTop > lastTop && atEnd()) following.value = true;
+    else if (scroller.scrollTop < lastTop && !atEnd()) following.value = false;
+    // Browsers do not anchor at the very top, so earlier turns would push the reader's place away.
+    if (scroller.scrollTop === 0 && earlier.peek() > 0) scroller.scrollTop = 1;
+    lastTop = scroller.scrollTop;
+  };
+  const sizes = new ResizeObserver(follow);
+  sizes.observe(content);
+  sizes.observe(scroller);
+  // The browser's own anchoring holds the reader's place, and would only fight the jump to the end.
+  const unsubscribe = following.subscribe((on) => {
+    scroller.style.overflowAnchor = on ? 'none' : 'auto';
+    if (on) follow();
+  });
+  return () => {
+    sizes.disconnect();
+    unsubscribe();
+  };
+}
+
+/** Reports whenever the element comes within a screen or so of the conversation's viewport, or leaves. */
+export function watchNearness(element: Element, report: (near: boolean, height: number) => void): () => void {
+  const observer = new IntersectionObserver(
+    (entries) => {
+      for (const { isIntersecting, boundingClientRect, rootBounds } of entries) {
+        // A hidden view has no size, and says nothing about what is near.
+        if (rootBounds?.width) report(isIntersecting, boundingClientRect.height);
+      }
+    },
+    { root: element.closest('.scroller'), rootMargin: '800px 0px' },
+  );
+  observer.observe(element);
+  return () => observer.disconnect();
+}

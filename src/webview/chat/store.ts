@@ -1,0 +1,85 @@
+import { batch, signal } from '@preact/signals';
+import type { Setup, ToHost, ToPage } from '../../shared/chat-messages';
+import { applyEvent, type Attachment, type ChatStatus, type Item } from '../../shared/transcript';
+import { announcementOf } from './announce';
+
+const vscode = acquireVsCodeApi();
+
+export function post(message: ToHost): void {
+  vscode.postMessage(message);
+}
+
+export const chatId = signal('');
+export const items = signal<Item[]>([]);
+/** How many items come before `items`, and are still with the host. */
+export const earlier = signal(0);
+export const status = signal<ChatStatus>({ title: '', busy: false, usage: { input: 0, output: 0 }, excludedTools: [] });
+/** Absent until the host has replayed its state. */
+export const setup = signal<Setup | undefined>(undefined);
+export const draft = signal('');
+export const attachments = signal<Attachment[]>([]);
+export const suggested = signal<Extract<ToPage, { type: 'suggestions' }> | undefined>(undefined);
+/** Read out by screen readers. */
+export const announcement = signal('');
+/** Whether the conversation keeps its end in view. */
+export const following = signal(true);
+export const focusRequests = signal(0);
+
+export function focusComposer(): void {
+  focusRequests.value++;
+}
+
+export function setDraft(text: string): void {
+  draft.value = text;
+  post({ type: 'draft', text });
+}
+
+/** For buttons that go away once used, which would leave the keyboard focus nowhere. */
+export function act(message: ToHost): void {
+  post(message);
+  focusComposer();
+}
+
+function receive(message: ToPage): void {
+  switch (message.type) {
+    case 'chat':
+      chatId.value = message.id;
+      items.value = message.transcript.items;
+      status.value = message.transcript.status;
+      earlier.value = message.earlier;
+      following.value = true;
+      break;
+    case 'earlier':
+      items.value = [...message.items, ...items.value];
+      earlier.value = message.earlier;
+      break;
+    case 'events': {
+      const transcript = { items: [...items.value], status: status.value };
+      for (const event of message.events) applyEvent(transcript, event);
+      items.value = transcript.items;
+      status.value = transcript.status;
+      const news = message.events.flatMap((event) => (event.type === 'put' && announcementOf(event.item)) || []);
+      if (news.length > 0) announcement.value = news.join(' ');
+      break;
+    }
+    case 'setup':
+      setup.value = message.setup;
+      break;
+    case 'addText':
+      setDraft([draft.value.trimEnd(), message.text].filter(Boolean).join('\n\n'));
+      break;
+    case 'attachments':
+      attachments.value = message.attachments;
+      break;
+    case 'suggestions':
+      suggested.value = message;
+      break;
+    case 'focus':
+      focusComposer();
+  }
+}
+
+export function connect(): void {
+  window.addEventListener('message', (event: MessageEvent<ToPage>) => batch(() => receive(event.data)));
+  post({ type: 'ready' });
+}
