@@ -2,16 +2,17 @@ import { existsSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { build, transform } from 'esbuild';
+import { writeNotices } from './scripts/notices.mjs';
 
 process.chdir(import.meta.dirname);
 const debug = process.argv.includes('--debug');
-const common = { bundle: true, format: 'esm', splitting: true, minify: !debug, logLevel: 'warning' };
+const common = { bundle: true, format: 'esm', splitting: true, minify: !debug, metafile: true, logLevel: 'warning' };
 const present = (entries) => Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(file)));
 
 // esbuild splits only ES modules, and the editor loads CommonJS fastest: split first, then convert each
 // chunk. Code behind a dynamic import(), the SDKs above all, is not even read until it is needed.
 async function buildNode() {
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     ...common,
     entryPoints: present({
       extension: 'src/extension.ts',
@@ -39,10 +40,11 @@ async function buildNode() {
       await writeFile(path, code, { mode: code.startsWith('#!') ? 0o755 : 0o644 });
     }),
   );
+  return metafile;
 }
 
-function buildWebviews() {
-  return build({
+async function buildWebviews() {
+  const { metafile } = await build({
     ...common,
     entryPoints: present({ chat: 'src/webview/chat/main.tsx', panel: 'src/webview/panel/main.tsx' }),
     outdir: 'dist/webview',
@@ -50,7 +52,8 @@ function buildWebviews() {
     loader: { '.ttf': 'file' },
     sourcemap: debug && 'inline',
   });
+  return metafile;
 }
 
 await rm('dist', { recursive: true, force: true });
-await Promise.all([buildNode(), buildWebviews()]);
+writeNotices(await Promise.all([buildNode(), buildWebviews()]));

@@ -1,0 +1,104 @@
+import { createChats } from '../core/chat/chats';
+import type { Chat } from '../core/chat/types';
+import type { ApprovalAnswer, ApprovalRequest } from '../shared/calls';
+import { duration, messageOf, oneLine } from '../shared/text';
+import type { CallItem } from '../shared/transcript';
+import type { Session } from './session';
+import { isInteractive, note, print, printJson, question, UsageError, write } from './terminal';
+
+const ANSWERS = new Map<string, 'once' | 'chat' | 'always'>([
+  ['y', 'once'],
+  ['yes', 'once'],
+  ['c', 'chat'],
+  ['a', 'always'],
+]);
+
+async function approve({ options, signal }: Session, request: ApprovalRequest): Promise<ApprovalAnswer> {
+  if (options.yes) return { allow: 'once' };
+  if (!isInteractive) return { allow: false, reason: 'there is no terminal to ask in, and --yes was not passed.' };
+  const lines = [
+    request.changes && `${request.tool} has changed since you allowed it:\n${request.changes}`,
+    `Call ${request.tool} on ${request.server} with ${JSON.stringify(request.arguments, null, 2)}?`,
+    `[y]es, ${request.canRemember ? 'for this [c]hat, [a]lways, ' : ''}[N]o, or a reason to deny:`,
+  ];
+  const answer = (await question(lines.filter(Boolean).join('\n'), { signal }))?.trim() ?? '';
+  const allow = ANSWERS.get(answer.toLowerCase());
+  return allow ? { allow } : { allow: false, reason: /^(no?)?$/i.test(answer) ? undefined : answer };
+}
+
+/** Reports calls and notices on stderr, and answers what the calls ask. */
+function follow(session: Session, chat: Chat): void {
+  const asked = new WeakSet<object>();
+  const isNew = (request: object) => !asked.has(request) && asked.add(request);
+
+  async function onCall({ id, alias, state, arguments: args }: CallItem): Promise<void> {
+    if (state.phase === 'approval' && isNew(state.request))
+      chat.answerApproval(id, await approve(session, state.request));
+    if (state.phase === 'running' && state.elicitation && isNew(state.elicitation))
+      chat.answerElicitation(id, await session.ports.ask.elicit(state.elicitation, session.signal));
+    if (state.phase !== 'done' || !isNew(state.outcome)) return;
+    const { outcome } = state;
+    note(
+      `${alias} ${oneLine(args, 200)}: ${outcome.status}, ${'message' in outcome ? outcome.message : duration(outcome.durationMs)}`,
+    );
+  }
+
+  chat.onEvent((event) => {
+    if (event.type === 'put' && event.item.kind === 'call') void onCall(event.item);
+    if (event.type === 'put' && event.item.kind === 'notice') note(event.item.text);
+  });
+}
+
+/** Writes replies as they stream, with a line break after each. */
+function streamReplies(chat: Chat): void {
+  const written = new Map<string, number>();
+  chat.onEvent((event) => {
+    const reply = event.type === 'put' && event.item.kind === 'reply' ? event.item : undefined;
+    const id = event.type === 'delta' && event.field === 'text' ? event.id : reply?.id;
+    if (id === undefined) return;
+    const length = written.get(id) ?? 0;
+    const text = event.type === 'delta' ? event.text : (reply?.text.slice(length) ?? '');
+    const ends = reply && !reply.streaming && reply.text !== '' && length !== Infinity;
+    written.set(id, ends ? Infinity : length + text.length);
+    if (ends) print(text);
+    else if (text) write(text);
+  });
+}
+
+export async function ask(session: Session, words: string[]): Promise<number> {
+  const { options, signal, workspace } = session;
+  const text = words.join(' ').trim();
+  if (!text) throw new UsageError('The question is empty. Write it after "ask".');
+  await session.model().catch((error: unknown) => {
+    throw new UsageError(messageOf(error));
+  });
+  const chats = createChats({
+    ...session,
+    workspace: () => workspace,
+    instructions: () => session.setting('instructions') ?? '',
+  });
+  const chat = chats.create();
+  follow(session, chat);
+  if (!options.json) streamReplies(chat);
+  signal.addEventListener('abort', () => chat.stop());
+  await chat.send(text);
+  await chats.dispose();
+
+  const { items, status } = chat.transcript;
+  const failure = items.findLast((item) => item.kind === 'notice' && (item.level === 'error' || item.action));
+  const error = failure?.kind === 'notice' ? failure.text : undefined;
+  if (options.json) {
+    const calls = items.flatMap((item) =>
+      item.kind === 'call' && item.state.phase === 'done'
+        ? [{ server: item.server, tool: item.tool, arguments: item.arguments, status: item.state.outcome.status }]
+        : [],
+    );
+    printJson({
+      answer: items.findLast((item) => item.kind === 'reply')?.text ?? '',
+      calls,
+      usage: status.usage,
+      error,
+    });
+  }
+  return error === undefined ? 0 : 1;
+}

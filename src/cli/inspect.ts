@@ -1,0 +1,87 @@
+// The commands that look at servers without calling a tool.
+import { STATE_LABELS } from '../core/servers/status';
+import type { Server } from '../core/servers/types';
+import type { CatalogTool } from '../core/tools/types';
+import { count, oneLine } from '../shared/text';
+import { serversExitCode, type Session } from './session';
+import { note, print, printJson, UsageError } from './terminal';
+
+function summary({ spec, state }: Server) {
+  const needsUser = state.kind === 'unaccepted' || state.kind === 'needsSignIn';
+  const error = state.kind === 'failed' ? state.message : needsUser ? STATE_LABELS[state.kind] : undefined;
+  return { name: spec.name, state: state.kind, error };
+}
+
+function unusable({ errors }: Session) {
+  return errors.map(({ server, source, message }) => ({
+    name: server ?? source.label,
+    state: 'failed',
+    error: message,
+  }));
+}
+
+function toolLine({ alias, tool }: CatalogTool): string {
+  return `  ${alias}  ${oneLine(tool.problem ?? tool.description ?? '', 100)}`.trimEnd();
+}
+
+function exitCode(session: Session): number {
+  if (session.registry.servers.length + session.errors.length > 0) return serversExitCode(session);
+  throw new UsageError('No server is configured. Add mcpAgent.servers to .vscode/settings.json, or pass --server.');
+}
+
+export async function tools(session: Session): Promise<number> {
+  const { registry, catalog, options } = session;
+  if (options.json) {
+    printJson({
+      servers: [...registry.servers.map(summary), ...unusable(session)],
+      tools: catalog.all.map(({ server, tool, alias }) => ({
+        server: server.spec.name,
+        name: tool.name,
+        alias,
+        problem: tool.problem,
+      })),
+    });
+    return exitCode(session);
+  }
+  for (const server of registry.servers) {
+    const { spec, state } = server;
+    const entries = catalog.toolsOf(server);
+    const status =
+      state.kind === 'failed'
+        ? `failed: ${state.message}`
+        : `${STATE_LABELS[state.kind]}, ${count(entries.length, 'tool')}`;
+    print([`${spec.name}: ${status}`, ...entries.map(toolLine)].join('\n'));
+  }
+  return exitCode(session);
+}
+
+export async function search(session: Session, queries: string[]): Promise<number> {
+  const { registry, catalog, options } = session;
+  const { searchTools } = await import('../core/tools/search');
+  for (const { name, error } of registry.servers.map(summary)) if (error) note(`${name}: ${error}`);
+  const found = queries.map((query) => searchTools(catalog.offered, query, Number(options.limit ?? 10)));
+  if (options.json)
+    printJson(
+      found.map((entries) => entries.map(({ server, tool }) => ({ server: server.spec.name, name: tool.name }))),
+    );
+  else
+    for (const [index, entries] of found.entries())
+      print([queries[index], ...(entries.length > 0 ? entries.map(toolLine) : ['  (nothing)'])].join('\n'));
+  return exitCode(session);
+}
+
+export async function doctor(session: Session): Promise<number> {
+  const { diagnosisReport } = await import('../core/servers/report');
+  const results = await Promise.all(
+    session.registry.servers.map(async (server) => ({ server, diagnosis: await server.diagnose() })),
+  );
+  if (session.options.json)
+    printJson({
+      servers: [
+        ...results.map(({ server, diagnosis }) => ({ ...summary(server), ...diagnosis })),
+        ...unusable(session),
+      ],
+    });
+  else print(results.map(({ server, diagnosis }) => diagnosisReport(server, diagnosis)).join('\n\n'));
+  return exitCode(session);
+}

@@ -1,0 +1,95 @@
+#!/usr/bin/env node
+import { parseArgs } from 'node:util';
+import { version } from '../../package.json';
+import { messageOf } from '../shared/text';
+import { withSession, type Session } from './session';
+import { note, print, UsageError } from './terminal';
+
+const USAGE = `Usage: mcp-agent COMMAND [OPTIONS]
+
+  tools                    list servers and their tools
+  call TOOL [JSON]         call a tool; JSON of - is read from standard input
+  ask QUESTION             ask the agent
+      --model NAME  --base-url URL  --api chat|responses
+      --yes                approve every tool call
+  search QUERY...          show what the agent's tool search finds
+      --limit N            results per query (default 10)
+  doctor                   show how each server resolves, and why one fails
+  replay FILE              run saved calls and check their expectations
+
+  --workspace DIR          the folder whose configuration is read (default .)
+  --server STRING          use this server in place of that configuration; repeatable
+  --trust                  accept the workspace's servers without the prompt
+  --json                   print JSON
+
+Exit code: 0 success, 1 a tool, server or model failed, 2 bad usage or configuration.`;
+
+type Command = (session: Session, args: string[]) => Promise<number>;
+
+const COMMANDS = new Map<string, [least: number, most: number, load: () => Promise<Command>]>([
+  ['tools', [0, 0, async () => (await import('./inspect')).tools]],
+  ['search', [1, Infinity, async () => (await import('./inspect')).search]],
+  ['doctor', [0, 0, async () => (await import('./inspect')).doctor]],
+  ['call', [1, 2, async () => (await import('./call')).call]],
+  ['ask', [1, Infinity, async () => (await import('./ask')).ask]],
+  ['replay', [1, 1, async () => (await import('./replay')).replay]],
+]);
+
+function parse() {
+  const [flag, text] = [{ type: 'boolean' }, { type: 'string' }] as const;
+  try {
+    return parseArgs({
+      allowPositionals: true,
+      options: {
+        workspace: { ...text, default: '.' },
+        server: { ...text, multiple: true },
+        trust: flag,
+        json: flag,
+        yes: flag,
+        limit: text,
+        model: text,
+        'base-url': text,
+        api: text,
+        help: { ...flag, short: 'h' },
+        version: flag,
+      },
+    });
+  } catch (error) {
+    throw new UsageError(`${messageOf(error).split('. ')[0]}. See mcp-agent --help.`);
+  }
+}
+
+async function main(signal: AbortSignal): Promise<number> {
+  const {
+    values: options,
+    positionals: [name = '', ...args],
+  } = parse();
+  if (options.help || options.version) {
+    print(options.help ? USAGE : version);
+    return 0;
+  }
+  const command = COMMANDS.get(name);
+  if (!command) throw new UsageError(name ? `There is no command "${name}".\n\n${USAGE}` : USAGE);
+  const [least, most, load] = command;
+  if (args.length < least || args.length > most)
+    throw new UsageError(`Too ${args.length < least ? 'few' : 'many'} arguments for "${name}".\n\n${USAGE}`);
+  if (options.api !== undefined && !['chat', 'responses'].includes(options.api))
+    throw new UsageError('--api takes chat or responses.');
+  if (options.limit !== undefined && !/^[1-9]\d*$/.test(options.limit))
+    throw new UsageError('--limit takes a whole number from 1.');
+  return withSession(options, signal, async (session) => (await load())(session, args));
+}
+
+const interrupt = new AbortController();
+for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(name, () => interrupt.abort());
+// A reader such as `head` may close the pipe early.
+process.stdout.on('error', () => interrupt.abort());
+
+void main(interrupt.signal)
+  .catch((error: unknown) => {
+    note(messageOf(error));
+    return error instanceof UsageError ? 2 : 1;
+  })
+  .then((code) =>
+    process.stdout.write('', () => process.stderr.write('', () => process.exit(interrupt.signal.aborted ? 130 : code))),
+  );

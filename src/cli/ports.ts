@@ -1,0 +1,54 @@
+import { resolve } from 'node:path';
+import envPaths from 'env-paths';
+import type { Ports } from '../core/ports';
+import { Records } from '../core/records';
+import { createTracer } from '../core/tracing/setup';
+import { confirm, isInteractive, note, question } from './terminal';
+
+/** `${secret:NAME}` comes from the environment and is never stored. OAuth tokens go in files only the user can read. */
+function createSecrets(storageDir: string): Ports['secrets'] {
+  const tokens = new Records<string>(storageDir, 'credentials');
+  const typed = new Map<string, string>();
+  const isToken = (key: string) => key.startsWith('oauth:');
+  return {
+    async get(key) {
+      if (isToken(key)) return tokens.get(key);
+      return typed.get(key) ?? (key.startsWith('secret:') ? process.env[key.slice('secret:'.length)] : undefined);
+    },
+    set: async (key, value) => (isToken(key) ? tokens.set(key, value) : void typed.set(key, value)),
+    delete: async (key) => (isToken(key) ? tokens.delete(key) : void typed.delete(key)),
+  };
+}
+
+export function createPorts(): Ports {
+  const { env } = process;
+  const storageDir = resolve(env.MCP_AGENT_HOME || envPaths('mcp-agent', { suffix: '' }).data);
+  const debug = env.MCP_LOG_LEVEL?.toLowerCase() === 'debug';
+  const showLink = async (url: string) => note(`Open this address in your browser:\n${url}`);
+  return {
+    storageDir,
+    env,
+    secrets: createSecrets(storageDir),
+    tracer: createTracer(env, note),
+    log: {
+      isDebug: () => debug,
+      write(level, text, server) {
+        if (debug || (server === undefined && (level === 'warn' || level === 'error')))
+          note(`[${server ?? level}] ${text}`);
+      },
+    },
+    browser: { open: showLink, reachable: async (url) => url },
+    ask: {
+      async text({ prompt, password, options, default: fallback }) {
+        const answer = await question(`${prompt}${options ? ` (${options.join(', ')})` : ''}:`, { hidden: password });
+        return answer || fallback;
+      },
+      confirm: (message, detail, action) => confirm(`${message}\n${detail}\n${action}?`),
+      async elicit(request, signal) {
+        if (isInteractive) return (await import('./elicit')).elicit(request, signal);
+        note(`Declined a question from ${request.server}, since there is no terminal to ask in: ${request.message}`);
+        return { action: 'decline' };
+      },
+    },
+  };
+}

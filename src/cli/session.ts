@@ -1,0 +1,123 @@
+import { statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { describeDefinition } from '../core/config/definition';
+import { readConfig, readSettingsFile } from '../core/config/read';
+import type { Config, ConfigProblem, Workspace } from '../core/config/spec';
+import type { Model, ModelSettings } from '../core/models/types';
+import type { Ports } from '../core/ports';
+import { createRegistry } from '../core/servers/registry';
+import type { Registry } from '../core/servers/types';
+import { createCatalog } from '../core/tools/catalog';
+import { createGate } from '../core/tools/gate';
+import type { Catalog, Gate } from '../core/tools/types';
+import type { JsonObject } from '../shared/json';
+import { count } from '../shared/text';
+import { createPorts } from './ports';
+import { confirm, isInteractive, note, UsageError } from './terminal';
+
+export interface Options {
+  workspace: string;
+  server?: string[];
+  trust?: boolean;
+  json?: boolean;
+  yes?: boolean;
+  limit?: string;
+  model?: string;
+  'base-url'?: string;
+  api?: string;
+}
+
+/** What each command is given. A command resolves with its exit code. */
+export interface Session {
+  options: Options;
+  ports: Ports;
+  registry: Registry;
+  catalog: Catalog;
+  gate: Gate;
+  /** Trusted once the user has passed `--trust` or accepted its servers. */
+  workspace: Workspace;
+  /** Entries that could not be used. */
+  errors: ConfigProblem[];
+  setting(key: string): string | undefined;
+  model(): Promise<Model>;
+  /** Aborts on Ctrl+C. */
+  signal: AbortSignal;
+}
+
+function readWorkspace(folder: string, servers?: string[]): Config & { values: JsonObject } {
+  // Naming a server is the user's own choice; the workspace's definitions still wait for acceptance.
+  if (servers)
+    return { ...readConfig([{ scope: 'runtime', folder, servers }], { folders: [], trusted: true }), values: {} };
+  const file = join(folder, '.vscode', 'settings.json');
+  const { values, problems } = readSettingsFile(file);
+  const settings = { servers: values['mcpAgent.servers'], pythonPath: values['mcpAgent.pythonPath'] };
+  const config = readConfig([{ scope: 'workspace', folder, file, ...settings }], { folders: [folder], trusted: true });
+  return { servers: config.servers, problems: [...problems, ...config.problems], values };
+}
+
+async function reviewServers(registry: Registry): Promise<void> {
+  const specs = registry.servers.filter(({ state }) => state.kind === 'unaccepted').map(({ spec }) => spec);
+  if (specs.length === 0) return;
+  if (!isInteractive) {
+    const names = specs.map(({ name }) => name).join(', ');
+    return note(
+      `Not started, since you have not accepted them: ${names}. Run in a terminal to review them, or pass --trust.`,
+    );
+  }
+  for (const spec of specs) note(`${spec.name} (${spec.source.label})\n${describeDefinition(spec)}\n`);
+  if (await confirm(`Allow ${count(specs.length, 'server')} from this workspace?`)) await registry.accept(specs);
+}
+
+export async function withSession(options: Options, signal: AbortSignal, run: (session: Session) => Promise<number>) {
+  const folder = resolve(options.workspace);
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+    throw new UsageError(`${folder} is not a folder. Pass an existing one to --workspace.`);
+  const { servers, problems, values } = readWorkspace(folder, options.server);
+  for (const { severity, source, message } of problems) note(`${severity} in ${source.label}: ${message}`);
+
+  const ports = createPorts();
+  const workspace = { folders: [folder], trusted: Boolean(options.trust) };
+  const setting = (key: string) => {
+    const value = values[`mcpAgent.${key}`];
+    return workspace.trusted && typeof value === 'string' && value ? value : undefined;
+  };
+  let resolved: Promise<Model> | undefined;
+  const model = () =>
+    (resolved ??= import('../core/models/resolve').then(({ resolveModel }) => {
+      const api = options.api as ModelSettings['api'];
+      const settings = { name: options.model ?? setting('model.name'), baseUrl: options['base-url'], api };
+      const ask = options.trust ? { ...ports.ask, confirm: async () => true } : ports.ask;
+      return resolveModel(settings, { ...ports, ask }, workspace);
+    }));
+  const registry = createRegistry(ports, {
+    acceptAll: options.trust,
+    // A sampling request has to be seen and approved, which takes a terminal.
+    sample: isInteractive
+      ? async (...args) => (await import('../core/chat/sampling')).createSampler(ports, model)(...args)
+      : undefined,
+  });
+  const catalog = createCatalog(registry, ports);
+  const gate = createGate({ ports, catalog });
+  const errors = problems.filter(({ severity }) => severity === 'error');
+  signal.addEventListener('abort', () => void registry.dispose());
+  try {
+    registry.update(servers, { folders: [folder], trusted: true });
+    await reviewServers(registry);
+    const own = registry.servers.filter(({ spec }) => spec.requires === 'acceptance' && !spec.disabled);
+    workspace.trusted ||= own.length > 0 && own.every(({ state }) => state.kind !== 'unaccepted');
+    await registry.settled();
+    // Starts in the background ask nothing; here the user is waiting, so a sign-in or a secret may be asked for.
+    for (const server of isInteractive ? registry.servers : [])
+      if (server.state.kind === 'needsSignIn') await server.signIn();
+    return await run({ options, ports, registry, catalog, gate, workspace, errors, setting, model, signal });
+  } finally {
+    await Promise.all([registry.dispose(), ports.tracer?.shutdown()]);
+  }
+}
+
+/** 2 when the configuration keeps a server from running, 1 when one failed, else 0. */
+export function serversExitCode({ errors, registry }: Session): number {
+  const states = registry.servers.map(({ state }) => state.kind);
+  if (errors.length > 0 || states.includes('unaccepted')) return 2;
+  return states.includes('failed') || states.includes('needsSignIn') ? 1 : 0;
+}

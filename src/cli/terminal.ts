@@ -1,0 +1,50 @@
+import { createInterface } from 'node:readline/promises';
+import { Writable } from 'node:stream';
+import { printable } from '../shared/text';
+
+export const isInteractive = Boolean(process.stdin.isTTY && process.stderr.isTTY);
+
+/** Bad usage or configuration: exit code 2. */
+export class UsageError extends Error {}
+
+export function write(text: string): void {
+  process.stdout.write(printable(text));
+}
+
+export function print(text: string): void {
+  write(text.endsWith('\n') ? text : `${text}\n`);
+}
+
+export function printJson(value: unknown): void {
+  print(JSON.stringify(value));
+}
+
+export function note(text: string): void {
+  process.stderr.write(`${printable(text)}\n`);
+}
+
+let lastQuestion: Promise<unknown> = Promise.resolve();
+
+/** One question at a time. Undefined without a terminal, at the end of input, or once the signal aborts. */
+export function question(text: string, { hidden = false, signal }: { hidden?: boolean; signal?: AbortSignal } = {}) {
+  const answer = lastQuestion.then(async () => {
+    if (!isInteractive || signal?.aborted) return undefined;
+    if (hidden) process.stderr.write(printable(`${text} `));
+    const output = hidden ? new Writable({ write: (_chunk, _encoding, done) => done() }) : process.stderr;
+    const lines = createInterface({ input: process.stdin, output, terminal: true, signal });
+    lines.on('SIGINT', () => process.emit('SIGINT'));
+    const closed = new Promise<undefined>((resolve) => lines.once('close', () => resolve(undefined)));
+    try {
+      return await Promise.race([lines.question(printable(`${text} `)).catch(() => undefined), closed]);
+    } finally {
+      lines.close();
+      if (hidden) note('');
+    }
+  });
+  lastQuestion = answer;
+  return answer;
+}
+
+export async function confirm(text: string, signal?: AbortSignal): Promise<boolean> {
+  return /^y(es)?$/i.test((await question(`${text} [y/N]`, { signal }))?.trim() ?? '');
+}

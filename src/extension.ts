@@ -1,0 +1,58 @@
+import type * as vscode from 'vscode';
+import type { McpAgentApi } from './api';
+import { createRegistry } from './core/servers/registry';
+import { createCatalog } from './core/tools/catalog';
+import { createGate } from './core/tools/gate';
+import { disposeChats, registerChat } from './host/chat';
+import { registerCommands } from './host/commands';
+import { createApi } from './host/extension-api';
+import type { Host } from './host/host';
+import { createLogs } from './host/logs';
+import { currentModel, registerModel } from './host/model';
+import { createPorts } from './host/ports';
+import { registerServerCommands } from './host/server-commands';
+import { Settings } from './host/settings';
+import { registerSetup } from './host/setup';
+import { registerStatusBar } from './host/status-bar';
+import { registerTree } from './host/tree';
+import { elicitInPanel, registerWorkbench } from './host/workbench';
+
+let active: Host | undefined;
+
+export function activate(context: vscode.ExtensionContext): McpAgentApi {
+  const logs = createLogs(context);
+  const ports = createPorts(context, logs, (request, signal) => elicitInPanel(host, request, signal));
+  const registry = createRegistry(ports, {
+    watch: true,
+    async sample(request, signal) {
+      const { createSampler } = await import('./core/chat/sampling');
+      return createSampler(ports, () => currentModel(host))(request, signal);
+    },
+  });
+  const catalog = createCatalog(registry, ports);
+  const settings = new Settings(context, registry);
+  const host: Host = { context, ports, registry, catalog, gate: createGate({ ports, catalog }), settings };
+  active = host;
+
+  for (const register of [
+    registerTree,
+    registerStatusBar,
+    registerSetup,
+    registerModel,
+    registerChat,
+    registerWorkbench,
+  ])
+    register(host);
+  registerServerCommands(host, logs);
+  registerCommands(host, {
+    callTool: async (target?: unknown) => (await import('./host/call-tool')).callTool(host, target),
+  });
+  settings.reload();
+  return createApi(host, settings);
+}
+
+export async function deactivate(): Promise<void> {
+  if (!active) return;
+  await Promise.all([disposeChats(active), active.registry.dispose()]);
+  await active.ports.tracer?.shutdown();
+}

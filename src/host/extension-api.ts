@@ -1,0 +1,79 @@
+import * as vscode from 'vscode';
+import type { McpAgentApi } from '../api';
+import { readConfig } from '../core/config/read';
+import { requireTool } from '../core/tools/lookup';
+import type { ApprovalAnswer, ApprovalRequest } from '../shared/calls';
+import { Failure } from '../shared/failure';
+import type { Host } from './host';
+import { plain } from './notify';
+import type { Settings } from './settings';
+
+async function approve({ server, tool, canRemember, changes, ...request }: ApprovalRequest): Promise<ApprovalAnswer> {
+  const detail = [changes && `It has changed:\n${changes}`, JSON.stringify(request.arguments, null, 2)];
+  const answer = await vscode.window.showWarningMessage(
+    plain(`An extension wants to call ${tool} on ${server}.`),
+    { modal: true, detail: detail.filter(Boolean).join('\n\n') },
+    'Allow once',
+    ...(canRemember ? ['Always allow'] : []),
+  );
+  return answer ? { allow: answer === 'Allow once' ? 'once' : 'always' } : { allow: false };
+}
+
+export function createApi({ registry, catalog, gate }: Host, settings: Settings): McpAgentApi {
+  async function startServer(name: string): Promise<void> {
+    const server = registry.get(name);
+    if (!server) throw new Failure(`No server is named "${name}".`);
+    if (server.state.kind === 'stopped') await server.start();
+    await server.connect();
+  }
+
+  function removeServer(name: string): void {
+    if (!settings.runtime.delete(name)) throw new Failure(`No server named "${name}" was added through the API.`);
+    settings.reload();
+  }
+
+  return {
+    async listTools() {
+      await registry.settled();
+      return catalog.all.map(({ alias, server, tool: { name, description, inputSchema } }) => ({
+        server: server.spec.name,
+        name,
+        alias,
+        description,
+        inputSchema: structuredClone(inputSchema),
+      }));
+    },
+    async callTool(alias, args = {}, { signal = new AbortController().signal } = {}) {
+      const tool = await requireTool(registry, catalog, alias);
+      const outcome = await gate.call({ tool, arguments: args, caller: { approve }, signal });
+      if ('message' in outcome) throw new Failure(outcome.message);
+      return outcome.result;
+    },
+    async addServer(entry, { connect = true } = {}) {
+      const { servers, problems } = readConfig([{ scope: 'runtime', servers: [entry] }], settings.workspace);
+      const name = servers.find(({ source }) => source.scope === 'runtime')?.name;
+      const problem = problems.find(({ source, severity }) => source.scope === 'runtime' && severity === 'error');
+      if (name === undefined) throw new Failure(problem?.message ?? 'The entry names no server.');
+      if (registry.get(name)) throw new Failure(`A server is already named "${name}". Give the entry another name.`);
+      settings.runtime.set(name, { entry, later: !connect });
+      settings.reload();
+      try {
+        if (connect) await startServer(name);
+      } catch (error) {
+        removeServer(name);
+        throw error;
+      }
+      return name;
+    },
+    startServer,
+    removeServer,
+    onDidChangeTools(listener) {
+      let tools = catalog.all;
+      return catalog.onChange(() => {
+        if (tools === catalog.all) return;
+        tools = catalog.all;
+        listener();
+      });
+    },
+  };
+}

@@ -1,0 +1,56 @@
+import * as vscode from 'vscode';
+import type { Ports } from '../core/ports';
+import { createTracer } from '../core/tracing/setup';
+import { plain } from './notify';
+
+interface PythonApi {
+  environments: {
+    getActiveEnvironmentPath(resource: vscode.Uri): { id: string; path: string };
+    resolveEnvironment(path: { id: string; path: string }): Promise<{ executable: { uri?: vscode.Uri } } | undefined>;
+  };
+}
+
+async function selectedPython(folder: string): Promise<string | undefined> {
+  const extension = vscode.extensions.getExtension<PythonApi>('ms-python.python');
+  if (!extension) return undefined;
+  const { environments } = await extension.activate();
+  const active = environments.getActiveEnvironmentPath(vscode.Uri.file(folder));
+  return (await environments.resolveEnvironment(active))?.executable.uri?.fsPath;
+}
+
+export function createPorts(
+  context: vscode.ExtensionContext,
+  log: Ports['log'],
+  elicit: Ports['ask']['elicit'],
+): Ports {
+  const { secrets } = context;
+  const otlpEndpoint = vscode.workspace.getConfiguration('mcpAgent').get<string>('otlpEndpoint');
+  return {
+    storageDir: context.globalStorageUri.fsPath,
+    env: process.env,
+    log,
+    tracer: createTracer(process.env, (text) => log.write('warn', text), otlpEndpoint),
+    secrets: {
+      get: async (key) => secrets.get(key),
+      set: async (key, value) => secrets.store(key, value),
+      delete: async (key) => secrets.delete(key),
+    },
+    browser: {
+      // A Uri would decode the query, and sign-in URLs do not survive that. The editor also takes a string.
+      open: async (url) => void (await vscode.env.openExternal(url as unknown as vscode.Uri)),
+      reachable: async (url) => (await vscode.env.asExternalUri(vscode.Uri.parse(url))).toString(true),
+    },
+    ask: {
+      async text({ prompt, password, options, default: value }) {
+        if (!options)
+          return vscode.window.showInputBox({ prompt: plain(prompt), password, value, ignoreFocusOut: true });
+        const items = options.map((option) => ({ label: plain(option), option }));
+        return (await vscode.window.showQuickPick(items, { placeHolder: prompt, ignoreFocusOut: true }))?.option;
+      },
+      confirm: async (message, detail, action) =>
+        (await vscode.window.showWarningMessage(plain(message), { modal: true, detail }, action)) === action,
+      elicit,
+    },
+    editor: { selectedPython, runCommand: async (command, args) => vscode.commands.executeCommand(command, args) },
+  };
+}

@@ -1,0 +1,98 @@
+import * as vscode from 'vscode';
+import { describeDefinition } from '../core/config/definition';
+import type { Server, ServerState } from '../core/servers/types';
+import { Failure } from '../shared/failure';
+import { count } from '../shared/text';
+import { pickServer, registerCommands } from './commands';
+import type { Host, Node } from './host';
+import type { Logs } from './logs';
+import { plain, showFailure } from './notify';
+
+function reportFailure({ spec, state }: Server): void {
+  if (state.kind === 'failed') void showFailure(new Failure(`${spec.name}: ${state.message}`, state.fixes), spec.name);
+}
+
+async function acceptServers({ registry, ports }: Host, target?: Node): Promise<void> {
+  if (!vscode.workspace.isTrusted) return void (await vscode.commands.executeCommand('workbench.trust.manage'));
+  const servers = target && 'server' in target ? [target.server] : registry.servers;
+  const specs = servers.filter(({ state }) => state.kind === 'unaccepted').map(({ spec }) => spec);
+  if (specs.length === 0) return void vscode.window.showInformationMessage('No server is waiting for your review.');
+  const detail = specs.map((spec) => `${spec.name} (${spec.source.label})\n${describeDefinition(spec)}`).join('\n\n');
+  const question = `Allow ${count(specs.length, 'server')} from this workspace? A server runs with your permissions.`;
+  if (await ports.ask.confirm(question, detail, 'Allow')) await registry.accept(specs);
+}
+
+async function manageGrants({ gate: { grants } }: Host): Promise<void> {
+  const items = grants.list().map((grant) => ({
+    label: plain(grant.tool),
+    description: plain(grant.server),
+    detail: plain(`${grant.target} · since ${new Date(grant.granted).toLocaleDateString()}`),
+    grant,
+  }));
+  if (items.length === 0) return void vscode.window.showInformationMessage('No tool is set to "Always allow".');
+  const chosen = await vscode.window.showQuickPick(items, {
+    title: 'Tools that are always allowed',
+    placeHolder: 'Select the approvals to revoke',
+    canPickMany: true,
+    matchOnDescription: true,
+  });
+  await Promise.all(chosen?.map(({ grant }) => grants.revoke(grant)) ?? []);
+}
+
+export function registerServerCommands(host: Host, logs: Logs): void {
+  const reports = new Map<string, string>();
+  const reportChanged = new vscode.EventEmitter<vscode.Uri>();
+
+  async function diagnose(server: Server): Promise<void> {
+    const { name } = server.spec;
+    const { diagnosisReport } = await import('../core/servers/report');
+    const options = { location: vscode.ProgressLocation.Notification, title: plain(`Diagnosing ${name}`) };
+    const diagnosis = await vscode.window.withProgress(options, () => server.diagnose());
+    const uri = vscode.Uri.from({ scheme: 'mcp-diagnosis', path: `/${name} diagnosis.txt` });
+    reports.set(uri.path, diagnosisReport(server, diagnosis));
+    reportChanged.fire(uri);
+    await vscode.window.showTextDocument(uri);
+  }
+
+  const inState =
+    (...kinds: ServerState['kind'][]) =>
+    (server: Server) =>
+      kinds.includes(server.state.kind);
+  const isRemote = (server: Server) => server.spec.target.kind === 'http';
+  const onServer =
+    (run: (server: Server) => Promise<void>, fits?: (server: Server) => boolean) => async (target?: Node | string) => {
+      const server = await pickServer(host, target, fits);
+      if (!server) return;
+      await run(server);
+      reportFailure(server);
+    };
+  const isUsable = inState('idle', 'running', 'failed');
+
+  host.context.subscriptions.push(
+    reportChanged,
+    vscode.workspace.registerTextDocumentContentProvider('mcp-diagnosis', {
+      onDidChange: reportChanged.event,
+      provideTextDocumentContent: ({ path }) => reports.get(path) ?? 'Run "Diagnose server" again for a report.',
+    }),
+  );
+  registerCommands(host, {
+    startServer: onServer((server) => server.start(), inState('idle', 'stopped', 'failed')),
+    stopServer: onServer((server) => server.stop(), inState('idle', 'starting', 'running', 'failed')),
+    restartServer: onServer((server) => server.restart(), isUsable),
+    refreshServer: onServer((server) => server.refresh(), isUsable),
+    signIn: onServer((server) => server.signIn(), isRemote),
+    signOut: onServer((server) => server.signOut(), isRemote),
+    diagnoseServer: onServer(diagnose),
+    async showLog(target?: Node | string) {
+      const server = await pickServer(host, target);
+      if (server) logs.show(server.spec.name);
+    },
+    refreshAll() {
+      host.settings.reload();
+      const refresh = () => Promise.all(host.registry.servers.filter(isUsable).map((server) => server.refresh()));
+      return vscode.window.withProgress({ location: { viewId: 'mcpAgent.servers' } }, refresh).then(() => undefined);
+    },
+    acceptServers: (target?: Node) => acceptServers(host, target),
+    manageGrants: () => manageGrants(host),
+  });
+}

@@ -1,0 +1,42 @@
+import assert from 'node:assert/strict';
+import { check } from '../../src/core/tools/check';
+import { describeProblems } from '../../src/shared/calls';
+import { checkSchema } from '../../src/shared/validate';
+
+const withField = (schema) => ({
+  type: 'object',
+  properties: { a: schema },
+  required: ['a'],
+  additionalProperties: false,
+});
+
+describe('schema checks', () => {
+  for (const [schema, value, expected] of [
+    [{ type: 'string' }, {}, 'a is required'],
+    [{ type: 'string' }, { a: 1 }, 'a must be string, not number'],
+    [{ type: 'string' }, { a: '', 'b/c': 1 }, 'b/c is not allowed'],
+    [{ enum: ['x', 'y'] }, { a: 'z' }, 'a must be one of ["x","y"]'],
+    [{ anyOf: [{ type: 'number', minimum: 3 }, { type: 'null' }] }, { a: 2 }, 'a must be at least 3'],
+    [{ type: 'array', items: withField({ type: 'integer' }) }, { a: [{ a: 1 }, {}] }, 'a.1.a is required'],
+    [{ type: 'array', minItems: 2 }, { a: [] }, 'a has too few items (0 < 2)'],
+    [{ type: 'string', pattern: '^x' }, { a: 'y' }, "a does not match the schema's pattern"],
+    [{ type: 'string', format: 'uri' }, { a: 'example.com' }, ''],
+  ])
+    it(`says "${expected}"`, () => assert.equal(describeProblems(check(withField(schema), value)), expected));
+
+  it('cannot tell with a dangling reference', () => {
+    assert.equal(check(withField({ $ref: '#/$defs/gone' }), { a: 1 }), undefined);
+  });
+
+  it('gives up on a regular expression that would run for years', () => {
+    const [schema, value] = [withField({ type: 'string', pattern: '^(a+)+$' }), { a: `${'a'.repeat(80)}!` }];
+    assert.equal(check(schema, value), undefined);
+    assert.deepEqual(checkSchema(schema, value), []);
+  });
+
+  it('gives up on references that multiply', () => {
+    const next = (level) => ({ $ref: `#/$defs/${level + 1}` });
+    const $defs = { ...Array.from({ length: 60 }, (_, level) => ({ allOf: [next(level), next(level)] })), 60: {} };
+    assert.equal(check({ $defs, $ref: '#/$defs/0' }, {}), undefined);
+  });
+});
