@@ -1,5 +1,6 @@
+import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isObject } from '../shared/json';
 import { hashOf } from './hash';
@@ -9,6 +10,7 @@ const VERSION = 1;
 /** Small JSON values, one file each, so that windows never overwrite each other and see changes at once. */
 export class Records<T> {
   private readonly dir: string;
+  private lastWrite = Promise.resolve();
 
   constructor(storageDir: string, name: string) {
     this.dir = join(storageDir, name);
@@ -24,13 +26,25 @@ export class Records<T> {
     return names.filter((name) => name.endsWith('.json')).flatMap((name) => this.read(join(this.dir, name)) ?? []);
   }
 
-  async set(key: string, value: T): Promise<void> {
-    const { writeFile } = await import('atomically');
-    await writeFile(this.fileOf(key), JSON.stringify({ version: VERSION, value }), { mode: 0o600, fsync: false });
+  set(key: string, value: T): Promise<void> {
+    const draft = join(this.dir, `${randomUUID()}.tmp`);
+    return this.inOrder(async () => {
+      await mkdir(this.dir, { recursive: true, mode: 0o700 });
+      try {
+        await writeFile(draft, JSON.stringify({ version: VERSION, value }), { mode: 0o600 });
+        await rename(draft, this.fileOf(key));
+      } finally {
+        await rm(draft, { force: true });
+      }
+    });
   }
 
-  async delete(key: string): Promise<void> {
-    await rm(this.fileOf(key), { force: true });
+  delete(key: string): Promise<void> {
+    return this.inOrder(() => rm(this.fileOf(key), { force: true }));
+  }
+
+  private inOrder(write: () => Promise<void>): Promise<void> {
+    return (this.lastWrite = this.lastWrite.then(write, write));
   }
 
   private fileOf(key: string): string {
