@@ -25,6 +25,8 @@ const MAX_DEPTH = 12;
 /** Schema nodes that are expanded for one form, however often `$ref` repeats them. */
 const MAX_NODES = 5000;
 
+const OPEN_ENDED = ['$ref', 'allOf', 'anyOf', 'oneOf', 'additionalProperties', 'patternProperties'];
+
 interface Walk {
   root: JsonObject;
   budget: number;
@@ -32,9 +34,8 @@ interface Walk {
 
 /** The form for a tool's or an elicitation's schema. It never throws: what it cannot lay out is a `json` field. */
 export function formOf(schema: JsonObject): Field {
-  const field = fieldOf({ type: 'object', ...schema }, { root: schema, budget: MAX_NODES }, [schema]);
-  const takesNothing =
-    field.kind === 'json' && !schema.$ref && !schema.additionalProperties && !schema.patternProperties;
+  const field = fieldOf({ type: 'object', ...schema }, { root: schema, budget: MAX_NODES }, [schema], 0);
+  const takesNothing = field.kind === 'json' && OPEN_ENDED.every((keyword) => !schema[keyword]);
   return takesNothing ? { kind: 'object', properties: [], nullable: false } : field;
 }
 
@@ -47,16 +48,17 @@ export function flatProperties(schema: JsonObject): Property[] | undefined {
     : undefined;
 }
 
-function fieldOf(source: unknown, walk: Walk, ancestors: unknown[]): Field {
-  const trail = [...ancestors];
+/** `trail` holds the schemas around this one and what they refer to; coming back to one of them is a cycle. */
+function fieldOf(source: unknown, walk: Walk, trail: unknown[], depth: number): Field {
   const schema = flatten(source, walk, trail);
   if (!schema)
     return { kind: 'json', nullable: false, description: isObject(source) ? text(source.description) : undefined };
   const { anyOf, oneOf, title, description, default: preset, ...rest } = schema;
   const types = [schema.type].flat().filter((type) => typeof type === 'string');
   const notes = { title: text(title), description: text(description), default: preset };
-  const expands = trail.length <= MAX_DEPTH && walk.budget > 0;
-  const child = (item: unknown) => fieldOf(item, walk, [...trail, source]);
+  const expands = depth < MAX_DEPTH && walk.budget > 0;
+  const within = [...trail, source, isObject(source) && follow(walk.root, source.$ref)];
+  const child = (item: unknown) => fieldOf(item, walk, within, depth + 1);
 
   const branches = list(anyOf ?? oneOf).filter(isObject);
   const alternatives = branches.length > 0 ? branches : types.length > 1 ? types.map((type) => ({ type })) : [];
@@ -72,7 +74,7 @@ function fieldOf(source: unknown, walk: Walk, ancestors: unknown[]): Field {
   const variants: Field[] = [];
   for (const branch of alternatives.filter(({ type }) => type !== 'null')) {
     if (walk.budget <= 0) return { ...notes, kind: 'json', nullable };
-    variants.push(child({ allOf: [rest, branch] }));
+    variants.push(child(merge(rest, branch)));
   }
   const [only] = variants;
   if (only && variants.length === 1) return { ...only, ...defined(notes), nullable: nullable || only.nullable };
@@ -119,15 +121,14 @@ function flatten(source: unknown, walk: Walk, trail: unknown[], depth = 0): Json
   if (!isObject(source)) return {};
   const { $ref, allOf, ...own } = source;
   const parts = [...list(allOf)];
+  const target = follow(walk.root, $ref);
   if (typeof $ref === 'string') {
-    const target = follow(walk.root, $ref);
     if (target === undefined || trail.includes(target)) return undefined;
-    trail.push(target);
     parts.unshift(target);
   }
   let merged: JsonObject = {};
   for (const part of parts) {
-    const flat = depth < MAX_DEPTH && walk.budget > 0 ? flatten(part, walk, trail, depth + 1) : undefined;
+    const flat = depth < MAX_DEPTH && walk.budget > 0 ? flatten(part, walk, [...trail, source], depth + 1) : undefined;
     if (!flat) return undefined;
     merged = merge(merged, flat);
   }
@@ -142,8 +143,8 @@ function merge(base: JsonObject, over: JsonObject): JsonObject {
   return merged;
 }
 
-function follow(root: JsonObject, ref: string): unknown {
-  if (ref !== '#' && !ref.startsWith('#/')) return undefined;
+function follow(root: JsonObject, ref: unknown): unknown {
+  if (typeof ref !== 'string' || (ref !== '#' && !ref.startsWith('#/'))) return undefined;
   const step = (node: unknown, key: string) =>
     typeof node === 'object' && node !== null && Object.hasOwn(node, key) ? (node as JsonObject)[key] : undefined;
   try {

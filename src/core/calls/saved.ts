@@ -106,6 +106,7 @@ export async function readSavedCalls(file: string): Promise<SavedCalls> {
       return refuse('The file is larger than 10 MB. Split it into smaller ones.');
     return parseSavedCalls(new TextDecoder('utf-8', { fatal: true }).decode(await readFile(file)));
   } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return refuse('The file does not exist. Check its path.');
     if (error instanceof TypeError) return refuse('The file is not UTF-8. Save it with that encoding.');
     return refuse(`The file cannot be read (${messageOf(error)}).`);
   }
