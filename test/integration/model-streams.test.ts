@@ -254,6 +254,13 @@ describe('what providers do differently', () => {
     );
   });
 
+  it('asks Ollama once for the window that it runs with', async () => {
+    const { ask, model, endpoint } = await open('Ok', { provider: 'ollama', contextWindow: 4096 });
+    await ask();
+    await ask();
+    assert.deepEqual([model.contextWindow, endpoint.received.length], [4096, 3]);
+  });
+
   it('reads an answer that was not streamed', async () => {
     const call = { function: { name: 'read', arguments: '' } };
     const body = { choices: [{ message: { content: 'Both', tool_calls: [call, call] }, finish_reason: 'tool_calls' }] };

@@ -50,6 +50,12 @@ function credentials({ url, key, keyAdvice }: Access, azure: boolean): Pick<Endp
   return { headers: azure ? { 'api-key': token } : { authorization: `Bearer ${token}` }, secrets: [token] };
 }
 
+function guessProvider({ hostname, port }: URL): string {
+  if (hostname.endsWith('.api.openai.com')) return 'openai';
+  // Ollama's port on any host, and the next one, which `npm run model:local` takes.
+  return port === '11434' || port === '11435' ? 'ollama' : 'openai_compatible';
+}
+
 /** Takes a URL as people paste it: a bare host, a base URL, or the full address of a request. */
 export function endpointOf(access: Access): Endpoint {
   const { url, keyAdvice } = access;
@@ -68,9 +74,7 @@ export function endpointOf(access: Access): Endpoint {
   return {
     baseUrl: url.origin + path,
     query,
-    provider: azure
-      ? AZURE
-      : (known?.id ?? (url.hostname.endsWith('.api.openai.com') ? 'openai' : 'openai_compatible')),
+    provider: azure ? AZURE : (known?.id ?? guessProvider(url)),
     headers: { ...access.headers, ...headers },
     secrets: [...secrets, ...Object.values(rest)],
     keyAdvice,

@@ -7,6 +7,7 @@ import { createClient } from './client';
 import { contextWindowIn } from './context-window';
 import { BrokenAnswer, exchange } from './exchange';
 import { explain, type Fault, faultOf, isPassing, waitingText } from './failures';
+import { ollamaContextWindow } from './ollama';
 import { AZURE } from './providers';
 import { ReplyBuilder } from './reply';
 import { responsesWire } from './responses';
@@ -111,6 +112,8 @@ export function createModel({ endpoint, name, api, log, patience }: ModelOptions
       const [reply, fault] = await attempt(request, onEvent);
       const outcome = typeof reply.end === 'string' ? reply.end : reply.end.message;
       if (log.isDebug()) log.write('debug', `Model ${name}, ${duration(performance.now() - started)}: ${outcome}`);
+      if (reply.end === 'done' && endpoint.provider === 'ollama')
+        model.contextWindow ??= await ollamaContextWindow(client, name);
       if (!fault) return reply;
 
       if (typeof reply.end !== 'string' && reply.end.kind === 'contextFull') {

@@ -3,11 +3,11 @@ import type { ModelSettings } from '../../core/models/types';
 
 export const SECTION = 'mcpAgent.model';
 
-/** Only the user's own values count: a workspace must not decide where a conversation is sent. */
+/** A workspace may name the model, but must not decide where a conversation is sent. */
 export function readModelSettings(): ModelSettings {
   const configuration = vscode.workspace.getConfiguration(SECTION);
   const read = (key: keyof ModelSettings) => {
-    const value = configuration.inspect(key)?.globalValue;
+    const value = key === 'name' ? configuration.get(key) : configuration.inspect(key)?.globalValue;
     return typeof value === 'string' ? value.trim() || undefined : undefined;
   };
   return {
@@ -21,9 +21,11 @@ export function readModelSettings(): ModelSettings {
 /** Replaces all of the model settings, so that nothing of the last provider's is left to apply to the next. */
 export async function writeModelSettings(settings: ModelSettings): Promise<void> {
   const configuration = vscode.workspace.getConfiguration(SECTION);
-  const current = readModelSettings();
   for (const key of ['baseUrl', 'api', 'azureApiVersion', 'name'] as const) {
-    if (settings[key] !== current[key])
-      await configuration.update(key, settings[key], vscode.ConfigurationTarget.Global);
+    if (settings[key] === configuration.inspect(key)?.globalValue) continue;
+    await configuration.update(key, settings[key], vscode.ConfigurationTarget.Global);
   }
+  // The workspace's name would hide the choice.
+  if (readModelSettings().name !== settings.name)
+    await configuration.update('name', settings.name, vscode.ConfigurationTarget.Workspace);
 }
