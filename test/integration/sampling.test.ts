@@ -18,7 +18,10 @@ describe('sampling', () => {
 
   function sample(confirm, sent = request, signal = new AbortController().signal) {
     const ports = testPorts({ env: {}, ask: { confirm } });
-    return createSampler(ports, () => resolveModel(endpoint.settings, ports, { folders: [], trusted: true }))(sent, signal);
+    return createSampler(ports, () => resolveModel(endpoint.settings, ports, { folders: [], trusted: true }))(
+      sent,
+      signal,
+    );
   }
 
   it('shows the whole request before the model sees any of it', async () => {
@@ -31,15 +34,27 @@ describe('sampling', () => {
   });
 
   it('sends nothing when declined, withdrawn meanwhile, or too long to review', async () => {
-    await assert.rejects(sample(async () => false), /declined/);
+    await assert.rejects(
+      sample(async () => false),
+      /declined/,
+    );
     const stop = new AbortController();
-    await assert.rejects(sample(async () => (stop.abort(), true), request, stop.signal), /abort/i);
-    await assert.rejects(sample(async () => true, { ...request, systemPrompt: 'x'.repeat(100_000) }), /too long/);
+    await assert.rejects(
+      sample(async () => (stop.abort(), true), request, stop.signal),
+      /abort/i,
+    );
+    await assert.rejects(
+      sample(async () => true, { ...request, systemPrompt: 'x'.repeat(100_000) }),
+      /too long/,
+    );
     assert.deepEqual(endpoint.requests, []);
   });
 
   it("keeps the model's error from the server", async () => {
     endpoint.script([{ status: 400, error: 'account 1234 is closed' }]);
-    await assert.rejects(sample(async () => true), ({ message }) => /did not answer/.test(message) && !message.includes('1234'));
+    await assert.rejects(
+      sample(async () => true),
+      ({ message }) => /did not answer/.test(message) && !message.includes('1234'),
+    );
   });
 });

@@ -2,7 +2,15 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { flatProperties, formOf } from '../../src/shared/form';
 import { parseJson, positionsIn } from '../../src/shared/form-json';
-import { fits, jsonText, readText, startValue, suitability, valueOfText, withProperty } from '../../src/shared/form-values';
+import {
+  fits,
+  jsonText,
+  readText,
+  startValue,
+  suitability,
+  valueOfText,
+  withProperty,
+} from '../../src/shared/form-values';
 import { problemsOf } from '../../src/webview/form/problems';
 import { review } from '../../src/webview/panel/draft';
 
@@ -14,10 +22,24 @@ const [string, number] = [{ type: 'string' }, { type: 'number' }];
 describe('forms', () => {
   for (const [title, schema, expected] of [
     ['an integer', { type: 'integer' }, { kind: 'number', integer: true, nullable: false }],
-    ['an optional value from Pydantic', { anyOf: [string, { type: 'null' }], description: 'd', default: null }, { kind: 'string', nullable: true, description: 'd', default: null }],
+    [
+      'an optional value from Pydantic',
+      { anyOf: [string, { type: 'null' }], description: 'd', default: null },
+      { kind: 'string', nullable: true, description: 'd', default: null },
+    ],
     ['a list of types', { type: ['number', 'null'] }, { kind: 'number', nullable: true }],
     ['a union', { type: ['number', 'string'] }, { kind: 'union' }],
-    ['titled constants', { oneOf: [{ const: 1, title: 'One' }, { const: 2 }], title: 'Count' }, { kind: 'choice', options: [{ value: 1, label: 'One' }, { value: 2, label: '2' }] }],
+    [
+      'titled constants',
+      { oneOf: [{ const: 1, title: 'One' }, { const: 2 }], title: 'Count' },
+      {
+        kind: 'choice',
+        options: [
+          { value: 1, label: 'One' },
+          { value: 2, label: '2' },
+        ],
+      },
+    ],
     ['legacy names', { enum: ['a'], enumNames: ['Ay'] }, { options: [{ value: 'a', label: 'Ay' }] }],
     ['a list of enums', { type: 'array', items: { enum: ['a', 'b'] } }, { kind: 'choices' }],
     ['an array without items', { type: 'array' }, { kind: 'json', expects: 'array' }],
@@ -33,21 +55,35 @@ describe('forms', () => {
 
   it('merges $ref and allOf with their siblings', () => {
     const $defs = { 'a/b': { properties: { a: string }, required: ['a'], description: 'shared' } };
-    const field = fieldOf({ allOf: [{ $ref: '#/$defs/a~1b' }, { properties: { b: number }, required: ['b'] }], description: 'own' }, { $defs });
+    const field = fieldOf(
+      { allOf: [{ $ref: '#/$defs/a~1b' }, { properties: { b: number }, required: ['b'] }], description: 'own' },
+      { $defs },
+    );
     assert.equal(field.description, 'own');
-    assert.deepEqual(field.properties.map(({ name, required }) => [name, required]), [['a', true], ['b', true]]);
+    assert.deepEqual(
+      field.properties.map(({ name, required }) => [name, required]),
+      [
+        ['a', true],
+        ['b', true],
+      ],
+    );
   });
 
   it('expands a definition that is used twice, or by two bases, without taking it for a cycle', () => {
     const base = { $ref: '#/$defs/base' };
     const $defs = { base: { properties: { id: string } } };
     assert.equal(fieldOf({ allOf: [base, { allOf: [base] }] }, { $defs }).kind, 'object');
-    assert.deepEqual(fieldOf({ allOf: [base], properties: { parent: base } }, { $defs }).properties.map(({ kind }) => kind), ['string', 'object']);
+    assert.deepEqual(
+      fieldOf({ allOf: [base], properties: { parent: base } }, { $defs }).properties.map(({ kind }) => kind),
+      ['string', 'object'],
+    );
   });
 
   it('ends a cycle in a JSON field', () => {
     const node = { $ref: '#/$defs/node' };
-    const field = fieldOf(node, { $defs: { node: { properties: { name: string, children: { type: 'array', items: node } } } } });
+    const field = fieldOf(node, {
+      $defs: { node: { properties: { name: string, children: { type: 'array', items: node } } } },
+    });
     assert.equal(field.properties[1].item.kind, 'json');
     assert.equal(fieldOf({ $ref: '#' }).kind, 'json');
     assert.equal(fieldOf({ $ref: '#/$defs/a' }, { $defs: { a: { $ref: '#/$defs/a' } } }).kind, 'json');
@@ -55,13 +91,27 @@ describe('forms', () => {
 
   it('stays small when references multiply', () => {
     for (const wrap of [(refs) => ({ properties: { ...refs } }), (anyOf) => ({ anyOf }), (allOf) => ({ allOf })]) {
-      const levels = Array.from({ length: 30 }, (_, at) => wrap(Array.from({ length: 30 }, () => ({ $ref: `#/$defs/${at + 1}` }))));
+      const levels = Array.from({ length: 30 }, (_, at) =>
+        wrap(Array.from({ length: 30 }, () => ({ $ref: `#/$defs/${at + 1}` }))),
+      );
       assert.ok(size(fieldOf({ $ref: '#/$defs/0' }, { $defs: { ...levels, 30: string } })) < 6000);
     }
   });
 
   it('takes any JSON as a schema', () => {
-    const keys = fc.constantFrom('type', 'properties', 'items', 'anyOf', 'oneOf', 'allOf', '$ref', 'enum', 'const', 'required', 'default');
+    const keys = fc.constantFrom(
+      'type',
+      'properties',
+      'items',
+      'anyOf',
+      'oneOf',
+      'allOf',
+      '$ref',
+      'enum',
+      'const',
+      'required',
+      'default',
+    );
     const values = [fc.constantFrom('object', 'array', 'string', 'null', '#', '#/items', '#/%', 1, null, true)];
     fc.assert(
       fc.property(fc.object({ key: keys, values, maxDepth: 5 }), (schema) => {
@@ -102,7 +152,10 @@ describe('forms', () => {
 describe('form values', () => {
   it('reads numbers strictly', () => {
     const read = (text) => readText(fieldOf(number), text);
-    assert.deepEqual(['', ' 1.50 ', '-.5', '1e3'].map((text) => read(text).value), [undefined, 1.5, -0.5, 1000]);
+    assert.deepEqual(
+      ['', ' 1.50 ', '-.5', '1e3'].map((text) => read(text).value),
+      [undefined, 1.5, -0.5, 1000],
+    );
     for (const text of ['1,5', '0x10', 'Infinity', '1e999', '9007199254740993']) assert.ok(read(text).error, text);
   });
 
@@ -110,7 +163,10 @@ describe('form values', () => {
     const schema = { properties: { x: { type: 'object', required: ['a'] }, y: number } };
     const value = { x: valueOfText(fieldOf({ type: 'object' }), '{"a": '), y: 1 };
     assert.equal(jsonText(value), '{\n  "x": {"a": ,\n  "y": 1\n}');
-    assert.deepEqual(problemsOf(schema, value).map(({ path }) => path), [['x']]);
+    assert.deepEqual(
+      problemsOf(schema, value).map(({ path }) => path),
+      [['x']],
+    );
   });
 
   it('switches to JSON and back without loss', () => {
@@ -137,7 +193,9 @@ describe('form values', () => {
 
   it('marks syntax and schema problems at their places', () => {
     const marked = (text) =>
-      review({ properties: { a: number } }, { mode: 'json', text }).marks.map(({ offset, length }) => text.slice(offset, offset + length));
+      review({ properties: { a: number } }, { mode: 'json', text }).marks.map(({ offset, length }) =>
+        text.slice(offset, offset + length),
+      );
     assert.deepEqual(marked('{"a": 1, /* fine */}'), []);
     assert.deepEqual(marked('{"a": 1 "b": 2}'), ['"b"']);
     assert.deepEqual(marked('{"a": "one"}'), ['"one"']);
@@ -147,6 +205,10 @@ describe('form values', () => {
   });
 
   it('finds positions in any order', () => {
-    assert.deepEqual([7, 0, 4].map(positionsIn('ab\r\ncd\nef')), [{ line: 3, column: 1 }, { line: 1, column: 1 }, { line: 2, column: 1 }]);
+    assert.deepEqual([7, 0, 4].map(positionsIn('ab\r\ncd\nef')), [
+      { line: 3, column: 1 },
+      { line: 1, column: 1 },
+      { line: 2, column: 1 },
+    ]);
   });
 });

@@ -12,7 +12,8 @@ describe('showing results', () => {
     assert.deepEqual(tableIn(texts('{"a":1}', '{"a":2}')).rows, rows);
     assert.deepEqual(tableIn({ content: [], structuredContent: { result: rows } }), { rows, partOf: undefined });
     assert.equal(tableIn({ content: [], structuredContent: { total: 9, rows } }).partOf, 'rows');
-    for (const result of [texts('[1, 2]'), texts('{"a":1}'), texts('{"a":1}', 'note'), texts()]) assert.equal(tableIn(result), undefined);
+    for (const result of [texts('[1, 2]'), texts('{"a":1}'), texts('{"a":1}', 'note'), texts()])
+      assert.equal(tableIn(result), undefined);
   });
 
   it('never reformats JSON whose numbers would be rounded', () => {
@@ -21,7 +22,10 @@ describe('showing results', () => {
   });
 
   it('cuts base64 short in the raw response', () => {
-    assert.match(rawText({ content: [{ type: 'image', mimeType: 'image/png', data: 'A'.repeat(5000) }] }), /"A{200}… \(5,000 characters\)"/);
+    assert.match(
+      rawText({ content: [{ type: 'image', mimeType: 'image/png', data: 'A'.repeat(5000) }] }),
+      /"A{200}… \(5,000 characters\)"/,
+    );
   });
 
   it('gives a page a bounded preview, and says so', () => {

@@ -29,7 +29,10 @@ describe('saved calls', () => {
     it(`marks ${place} (${message.source}), as the JSON schema does`, () => {
       const text = JSON.stringify(file);
       const { problems, calls } = parseSavedCalls(text);
-      assert.deepEqual([problems.map(({ offset, length }) => text.slice(offset, offset + length)), calls], [[place], []]);
+      assert.deepEqual(
+        [problems.map(({ offset, length }) => text.slice(offset, offset + length)), calls],
+        [[place], []],
+      );
       assert.match(problems[0].message, message);
       assert.notDeepEqual(checkSchema(schema, file), []);
     });
@@ -60,11 +63,16 @@ describe('saved calls', () => {
   it('appends to any layout', () => {
     const gap = fc.constantFrom('', ' ', '\n', '\r\n', '// a, ]\n', '/* b, */', ' // c\r\n  ');
     fc.assert(
-      fc.property(fc.array(gap, { minLength: 4, maxLength: 4 }), fc.nat(2), fc.boolean(), ([a, b, c, d], size, comma) => {
-        const text = `{${a}"calls": [${b}${Array(size).fill(entry).join(',')}${c}${comma && size ? ',' : ''}${d}]}`;
-        const { calls, problems } = parseSavedCalls(append(text, { ...call, name: 'new' }));
-        assert.deepEqual([problems, calls.length, calls.at(-1).name], [[], size + 1, 'new']);
-      }),
+      fc.property(
+        fc.array(gap, { minLength: 4, maxLength: 4 }),
+        fc.nat(2),
+        fc.boolean(),
+        ([a, b, c, d], size, comma) => {
+          const text = `{${a}"calls": [${b}${Array(size).fill(entry).join(',')}${c}${comma && size ? ',' : ''}${d}]}`;
+          const { calls, problems } = parseSavedCalls(append(text, { ...call, name: 'new' }));
+          assert.deepEqual([problems, calls.length, calls.at(-1).name], [[], size + 1, 'new']);
+        },
+      ),
       { seed: 5, numRuns: 400 },
     );
   });
@@ -75,7 +83,10 @@ describe('saved calls', () => {
 });
 
 describe('expectations', () => {
-  const result = { content: [{ type: 'text', text: 'Sunny\r\nCafe\u0301' }], structuredContent: { a: 1, list: [{ b: 2, c: 3 }], none: null } };
+  const result = {
+    content: [{ type: 'text', text: 'Sunny\r\nCafe\u0301' }],
+    structuredContent: { a: 1, list: [{ b: 2, c: 3 }], none: null },
+  };
   for (const [expect, passes] of [
     [undefined, true],
     [{ contains: ['Sunny\nCafé', 'unn'] }, true],
@@ -87,7 +98,8 @@ describe('expectations', () => {
     [{ structuredContent: { list: [] } }, false],
     [{ structuredContent: { missing: null } }, false],
   ])
-    it(`${JSON.stringify(expect)} ${passes ? 'passes' : 'fails'}`, () => assert.equal(mismatchesOf(result, expect).length === 0, passes));
+    it(`${JSON.stringify(expect)} ${passes ? 'passes' : 'fails'}`, () =>
+      assert.equal(mismatchesOf(result, expect).length === 0, passes));
 
   it('fails on an error that was not expected, whatever its text holds', () => {
     assert.match(mismatchesOf({ ...result, isError: true }, { contains: 'Sunny' })[0].message, /reported an error/);

@@ -2,13 +2,13 @@ import * as vscode from 'vscode';
 import { RecentCalls, type RecentCall } from '../../core/calls/recent';
 import { requireTool } from '../../core/tools/lookup';
 import type { CallOutcome } from '../../shared/calls';
-import { Failure } from '../../shared/failure';
 import type { JsonObject } from '../../shared/json';
 import type { Elicitation, ElicitationAnswer } from '../../shared/mcp';
 import type { PanelMemory } from '../../shared/panel';
 import { clip, messageOf } from '../../shared/text';
 import type { Host, Node } from '../host';
 import { plain } from '../notify';
+import { pickTool } from '../pick-tool';
 import type { Documents } from './documents';
 import { Page } from './page';
 import { SavedCallTests } from './tests';
@@ -58,7 +58,7 @@ export class Workbench {
       const { server, tool } = catalog.find(target.tool) ?? (await requireTool(registry, catalog, target.tool));
       return this.open(server.spec.name, tool.name, target);
     }
-    const entry = target?.kind === 'tool' ? target.entry : await this.pickTool();
+    const entry = target?.kind === 'tool' ? target.entry : await pickTool(this.host);
     if (entry) this.open(entry.server.spec.name, entry.tool.name);
   }
 
@@ -114,20 +114,6 @@ export class Workbench {
     });
     if (picked === clear) await this.recent.clear();
     else if (picked?.call) this.open(picked.call.server, picked.call.tool, { arguments: picked.call.arguments });
-  }
-
-  private async pickTool() {
-    const items = this.host.catalog.all.map((entry) => ({
-      label: plain(entry.tool.name),
-      description: plain(entry.server.spec.name),
-      detail: plain(clip(entry.tool.description ?? '', 200)),
-      entry,
-    }));
-    if (items.length === 0)
-      throw new Failure('There are no tools yet. Add a server, or check its state in the Servers view.');
-    return (
-      await vscode.window.showQuickPick(items, { placeHolder: 'Select a tool to open', matchOnDescription: true })
-    )?.entry;
   }
 
   private adopt(page: Page, server: string, tool: string): ToolPanel {
