@@ -1,12 +1,13 @@
 // Runs the calls of one reply.
 import type { CallOutcome } from '../../shared/calls';
-import { isObject, type JsonObject } from '../../shared/json';
+import type { JsonObject } from '../../shared/json';
 import { clip, messageOf } from '../../shared/text';
 import type { CallState } from '../../shared/transcript';
+import { parseObject } from '../models/reply';
 import type { ModelCall } from '../models/types';
 import type { Server } from '../servers/types';
 import type { CatalogTool } from '../tools/types';
-import { newId, parseJson, type ResultLine, type StoredCall } from './format';
+import { newId, type ResultLine, type StoredCall } from './format';
 import { callItem, doneState } from './items';
 import type { Toolset } from './offer';
 import { findTools, readResult, type OwnAnswer } from './own-tools';
@@ -93,14 +94,10 @@ function whyUnknown({ services: { catalog } }: Turn, { indexed, search }: Toolse
 async function execute(turn: Turn, toolset: Toolset, call: StoredCall, earlier: RunningCall[]): Promise<ResultLine> {
   const { id, alias } = call;
   const { byAlias, search, reader, contextWindow } = toolset;
-  const args = parseJson(call.arguments);
-  if (!isObject(args)) {
-    const cause = args === undefined ? 'were cut off or are not valid JSON' : 'are not a JSON object';
-    return refusal(
-      id,
-      'invalid',
-      `The call was not run: its arguments ${cause}. They were: ${clip(call.arguments, 300)}`,
-    );
+  const args = parseObject(call.arguments);
+  if (!args) {
+    const cause = 'The call was not run: its arguments were cut off or are not a valid JSON object.';
+    return refusal(id, 'invalid', `${cause} They were: ${clip(call.arguments, 300)}`);
   }
   const limit = textLimit(contextWindow);
   if (alias === search.name) return callOwnTool(id, () => findTools(toolset.tools, args, toolset.room));
@@ -135,7 +132,9 @@ export class StepCalls {
     if (!tool || this.early.has(call.id)) return;
     if (!isReadOnly(tool)) this.written.add(tool.server);
     if (this.written.has(tool.server) || services.gate.needsApproval(tool, store.id)) return;
-    this.early.set(call.id, this.start(this.describe(call), []));
+    const stored = this.describe(call);
+    store.put(callItem(stored, { phase: 'waiting' }));
+    this.early.set(call.id, this.start(stored, []));
   }
 
   /**
@@ -147,6 +146,7 @@ export class StepCalls {
     const listed = calls.map((call) => this.early.get(call.id)?.call ?? this.describe(call));
     const all = [...new Set([...listed, ...started.keys()])];
     storeReply(all);
+    this.showInOrder(all, [...started.keys()]);
     const running: RunningCall[] = [];
     for (const call of all) running.push(started.get(call) ?? this.start(call, running, whyNot));
     return Promise.all(
@@ -156,6 +156,20 @@ export class StepCalls {
         return { call, tool, line };
       }),
     );
+  }
+
+  /** A call that started early may have overtaken others, whose cards belong above its own. */
+  private showInOrder(all: StoredCall[], shown: StoredCall[]): void {
+    const { store } = this.turn;
+    const misplaced = shown.findIndex((call, index) => call !== all[index]);
+    const inPlace = misplaced < 0 ? shown.length : misplaced;
+    const cards = all.slice(inPlace).map((call) => {
+      const card = shown.includes(call) ? store.transcript.items.findLast(({ id }) => id === call.id) : undefined;
+      return card ?? callItem(call, { phase: 'waiting' });
+    });
+    const first = shown[misplaced];
+    if (first) store.emit({ type: 'truncate', id: first.id });
+    for (const card of cards) store.put(card);
   }
 
   private describe({ id: callId, name: alias, arguments: args }: ModelCall): StoredCall {
@@ -172,7 +186,6 @@ export class StepCalls {
 
   private start(call: StoredCall, earlier: RunningCall[], whyNot?: string): RunningCall {
     const { store } = this.turn;
-    store.put(callItem(call, { phase: 'waiting' }));
     const pending = whyNot
       ? Promise.resolve(refusal(call.id, 'cancelled', whyNot))
       : execute(this.turn, this.toolset, call, earlier).catch((error) => refusal(call.id, 'failed', messageOf(error)));

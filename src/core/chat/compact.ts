@@ -2,6 +2,7 @@
 import { Failure } from '../../shared/failure';
 import { clip } from '../../shared/text';
 import type { ModelMessage } from '../models/types';
+import { traceModel } from '../tracing/spans';
 import { canElide, sizeOf, type Part } from './context';
 import { newId, type CompactEntry } from './format';
 import { addUsage, NO_USAGE } from './history';
@@ -62,7 +63,7 @@ async function summarise(turn: Turn, parts: Part[], room: number) {
     const earlier = summary && `Summary of what came before:\n${clip(summary, limit)}\n\n`;
     const piece = `${earlier}${text.slice(start, start + length).toWellFormed()}`;
     const request = `<conversation>\n${piece}\n</conversation>\n\nSummarise it in at most ${Math.ceil(limit / 8)} words.`;
-    const reply = await model.stream(
+    const reply = await traceModel(turn.services.ports, model).stream(
       { system: SUMMARISE, messages: [{ role: 'user', text: request }], tools: [], signal },
       (event) => event.type === 'waiting' && store.setActivity(event.text),
     );

@@ -1,8 +1,7 @@
-// History as the model gets it: every call followed by its one result, and nothing that an endpoint would refuse.
-import { isObject } from '../../shared/json';
+// History as the model gets it: every call followed by its one result.
 import { clip, count } from '../../shared/text';
 import type { ModelCall, ModelMessage } from '../models/types';
-import { parseJson, type CompactEntry, type Entry, type ReplyEntry, type StoredCall, type UserEntry } from './format';
+import type { CompactEntry, Entry, ReplyEntry, StoredCall, UserEntry } from './format';
 import type { History } from './history';
 import { outcomeImages, outcomeText } from './results';
 
@@ -117,7 +116,7 @@ export class Context {
   private exchange(reply: ReplyEntry, history: History, elideFor?: string): ModelMessage[] {
     const calls: ModelCall[] = [];
     const results = reply.calls.map((stored): ModelMessage => {
-      const call = this.replayable(stored);
+      const call = this.withUniqueId(stored);
       calls.push(call);
       const { outcome } = history.resultOf(stored);
       const images = outcomeImages(outcome);
@@ -130,11 +129,11 @@ export class Context {
     return [{ role: 'assistant', text: reply.text, calls, replay: reply.replay }, ...results];
   }
 
-  private replayable({ id: ownId, callId, alias, arguments: args }: StoredCall): ModelCall {
+  /** Two windows can be given the same id, each by a request that did not hold the other's. */
+  private withUniqueId({ id: ownId, callId, alias, arguments: args }: StoredCall): ModelCall {
     let id = callId;
     for (let attempt = 0; !id || this.callIds.has(id); attempt++) id = `call_${ownId}${attempt || ''}`;
     this.callIds.add(id);
-    const name = alias.replaceAll(/[^\w-]/g, '_').slice(0, 64) || 'unnamed';
-    return { id, name, arguments: isObject(parseJson(args)) ? args : '{}' };
+    return { id, name: alias, arguments: args };
   }
 }

@@ -29,7 +29,7 @@ export class ChatFile {
   /** When this throws, the line is kept and written with the next one. */
   append(line: Line): void {
     this.lines.push(line);
-    if (this.size === 0) mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+    mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
     const fd = openSync(this.path, 'a+', 0o600);
     try {
       const { size } = fstatSync(fd);

@@ -4,6 +4,7 @@ import type { CallOutcome } from '../../shared/calls';
 import { Failure, FIX_LABELS } from '../../shared/failure';
 import { isObject } from '../../shared/json';
 import type { Attachment, NoticeItem, Usage } from '../../shared/transcript';
+import { parseObject } from '../models/reply';
 import type { Replay } from '../models/types';
 
 const VERSION = 1;
@@ -131,7 +132,14 @@ const outcome = either(
   }),
   shape({ status: among('invalid', 'denied', 'cancelled', 'failed'), message: text, fixes }),
 );
-const call = shape({ id: isName, callId: text, alias: text, server: optional(text), tool: text, arguments: text });
+const call = shape({
+  id: isName,
+  callId: text,
+  alias: (value) => text(value) && value !== '',
+  server: optional(text),
+  tool: text,
+  arguments: text,
+});
 const inTurn = { id: isName, turn: text };
 
 const isLine = either(
@@ -162,14 +170,6 @@ const isLine = either(
   shape({ type: among('cut'), from: text }),
 );
 
-export function parseJson(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return undefined;
-  }
-}
-
 /** Every whole line. One that a kill cut short, or that is otherwise damaged, costs only itself. */
 export function parseLines(bytes: Buffer): Line[] {
   const lines: Line[] = [];
@@ -177,9 +177,9 @@ export function parseLines(bytes: Buffer): Line[] {
   for (let start = 0, end = 0; start < bytes.length; start = end + 1) {
     end = bytes.indexOf('\n', start);
     if (end < 0) end = bytes.length;
-    const value = parseJson(decoder.decode(bytes.subarray(start, end)));
-    if (isLine(value)) lines.push(value as Line);
-    else if (isObject(value) && value.type === HEADER.type && Number(value.version) > VERSION)
+    const value = parseObject(decoder.decode(bytes.subarray(start, end)));
+    if (isLine(value)) lines.push(value as unknown as Line);
+    else if (value?.type === HEADER.type && Number(value.version) > VERSION)
       throw new Failure('This chat was written by a newer version of MCP Agent. Update the extension to open it.');
   }
   return lines;

@@ -32,7 +32,7 @@ export class History {
     else if (line.type === 'exclude') this.excluded = line.tools;
     else if (line.type === 'cut') this.cut(line.from);
     else if (line.type === 'result') this.results.set(line.id, line);
-    else if (!this.seen.has(line.id)) this.add(line);
+    else if (this.isNew(line)) this.add(line);
   }
 
   /** The stand-in for a missing result is never stored, since another window may yet store the real one. */
@@ -47,8 +47,15 @@ export class History {
     return this.results.has(id);
   }
 
+  /** A write that failed at its last byte is repeated, so a line can be there twice. */
+  private isNew(entry: Entry): boolean {
+    const ids = [entry, ...(entry.type === 'reply' ? entry.calls : [])].map(({ id }) => id);
+    const known = this.seen.size;
+    for (const id of ids) this.seen.add(id);
+    return this.seen.size === known + ids.length;
+  }
+
   private add(entry: Entry): void {
-    this.seen.add(entry.id);
     if (entry.type === 'reply' || entry.type === 'compact') this.usage = addUsage(this.usage, entry.usage);
     if (entry.type === 'user') {
       if (entry.replaces) this.cut(entry.replaces);

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { isObject } from '../../shared/json';
+import { parseObject } from '../models/reply';
 import type { Records } from '../records';
-import { isName, parseJson, parseLines } from './format';
+import { isName, parseLines } from './format';
 import { History } from './history';
 import { chatPath } from './store';
 import type { ChatSummary } from './types';
@@ -16,8 +16,8 @@ const TITLE_LINE = '\n{"type":"title",';
 function titleIn(bytes: Buffer): string {
   for (let start = bytes.length; start > 0 && (start = bytes.lastIndexOf(TITLE_LINE, start - 1)) >= 0;) {
     const end = bytes.indexOf('\n', start + 1);
-    const line = parseJson(bytes.toString('utf8', start, end < 0 ? undefined : end));
-    if (isObject(line) && typeof line.title === 'string') return line.title;
+    const line = parseObject(bytes.toString('utf8', start, end < 0 ? undefined : end));
+    if (typeof line?.title === 'string') return line.title;
   }
   return 'Untitled';
 }

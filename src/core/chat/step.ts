@@ -1,5 +1,6 @@
 // One request to the model, and the calls in its reply.
 import type { ModelEvent, ModelRequest } from '../models/types';
+import { traceModel } from '../tracing/spans';
 import { StepCalls } from './calls';
 import { newId, type ReplyEntry, type StoredCall } from './format';
 import { addUsage } from './history';
@@ -21,7 +22,7 @@ export async function runStep(turn: Turn, request: ModelRequest, toolset: Toolse
     else if (event.type === 'call') calls.onCall(event.call);
     else if (event.type !== 'waiting') store.emit({ type: 'delta', id, field: event.type, text: event.text });
   }
-  const reply = await model.stream(request, onEvent);
+  const reply = await traceModel(turn.services.ports, model).stream(request, onEvent);
   const { text, reasoning, replay, usage } = reply;
   const failed = typeof reply.end === 'object';
 

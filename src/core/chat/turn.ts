@@ -2,17 +2,16 @@
 import { Failure } from '../../shared/failure';
 import { clip, messageOf } from '../../shared/text';
 import { hashOf } from '../hash';
-import { traceModel } from '../tracing/spans';
+import { parseObject } from '../models/reply';
+import { unlessAborted } from '../servers/errors';
 import { isReadOnly } from './calls';
 import { compact } from './compact';
-import { parseJson } from './format';
 import { addUsage, NO_USAGE } from './history';
-import type { Toolset } from './offer';
 import { serversPrompt, unavailablePrompt, userPrompt } from './prompt';
 import type { Gauge, Session, Turn } from './session';
 import { runStep, type Step } from './step';
 import type { Notice } from './store';
-import { unlessAborted, waitForServers } from './wait';
+import { waitForServers } from './wait';
 
 const MAX_ROUNDS = 30;
 const MAX_REPEATS = 3;
@@ -50,7 +49,7 @@ function repeatedFailure({ results }: Step, failures: Map<string, number>): stri
   if (results.some(({ tool, line }) => tool && !isReadOnly(tool) && line.outcome.status === 'ok')) failures.clear();
   const failed = results.filter(({ line }) => line.outcome.status !== 'ok');
   const names = new Map(
-    failed.map(({ call }) => [hashOf([call.alias, parseJson(call.arguments) ?? null]), call.alias]),
+    failed.map(({ call }) => [hashOf([call.alias, parseObject(call.arguments) ?? null]), call.alias]),
   );
   for (const [key, name] of names) {
     const times = (failures.get(key) ?? 0) + 1;
@@ -60,25 +59,12 @@ function repeatedFailure({ results }: Step, failures: Map<string, number>): stri
   return undefined;
 }
 
-function printsCall(text: string, { byAlias, search }: Toolset): boolean {
-  const printed =
-    /"name"\s{0,9}:\s{0,9}"([\w-]{1,64})"\s{0,9},\s{0,99}"(?:arguments|parameters)"|(?:<function=|\[TOOL_CALLS\]|<tool_call>)\s{0,9}([\w-]{1,64})/g;
-  return [...text.matchAll(printed)].some(([, json, tagged]) => {
-    const name = json ?? tagged ?? '';
-    return byAlias.has(name) || name === search.name;
-  });
-}
-
 /** What to tell the user about a reply without calls. */
-function noticeFor({ reply }: Step, toolset: Toolset): Notice | undefined {
+function noticeFor({ reply }: Step): Notice | undefined {
   if (reply.end === 'length')
     return { level: 'warning', text: "The answer was cut off at the model's output limit.", action: 'continue' };
   if (!reply.text.trim()) return { level: 'warning', text: 'The model sent an empty answer.', action: 'retry' };
-  if (!printsCall(reply.text, toolset)) return undefined;
-  const text =
-    'The model wrote a tool call as text, so nothing was run. Either it cannot call tools, or its server does not ' +
-    'parse them (llama.cpp needs --jinja; vLLM needs --enable-auto-tool-choice and a --tool-call-parser).';
-  return { level: 'warning', text, fixes: [{ kind: 'selectModel' }] };
+  return reply.hint ? { level: 'warning', text: reply.hint, fixes: [{ kind: 'selectModel' }] } : undefined;
 }
 
 async function loop(turn: Turn, prompt: string): Promise<Notice | undefined> {
@@ -104,7 +90,7 @@ async function loop(turn: Turn, prompt: string): Promise<Notice | undefined> {
     rounds++;
     // Bounded, since some endpoints count only uncached tokens, or none.
     if (usage?.input) gauge.charsPerToken = Math.min(4.5, Math.max(0.7, size / usage.input));
-    if (step.results.length === 0) return noticeFor(step, toolset);
+    if (step.results.length === 0) return noticeFor(step);
     const repeated = repeatedFailure(step, failures);
     if (repeated !== undefined) {
       const text = `Stopped, since the model made the same failing call to ${clip(repeated, 64)} ${MAX_REPEATS} times.`;
@@ -131,7 +117,7 @@ export async function runTurn(session: Session, signal: AbortSignal): Promise<vo
       Promise.all([services.model(), userPrompt(services.workspace(), services.instructions())]),
       signal,
     );
-    const turn = { ...session, id, model: traceModel(services.ports, model), signal, usage };
+    const turn = { ...session, id, model, signal, usage };
     await waitForServers(turn);
     notice = await loop(turn, prompt);
   } catch (error) {
