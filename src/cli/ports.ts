@@ -25,7 +25,7 @@ export function createPorts(): Ports {
   const storageDir = resolve(env.MCP_AGENT_HOME || envPaths('mcp-agent', { suffix: '' }).data);
   const debug = env.MCP_LOG_LEVEL?.toLowerCase() === 'debug';
   const showLink = async (url: string) => note(`Open this address in your browser:\n${url}`);
-  return {
+  const ports: Ports = {
     storageDir,
     env,
     secrets: createSecrets(storageDir),
@@ -51,4 +51,12 @@ export function createPorts(): Ports {
       },
     },
   };
+  if (Object.keys(env).some((name) => /^https?_proxy$/i.test(name))) {
+    let network: Promise<Required<Pick<Ports, 'fetch'>>> | undefined;
+    ports.fetch = async (url, init) => {
+      network ??= import('../core/servers/network').then(({ openNetwork }) => openNetwork(ports));
+      return (await network).fetch(url, init);
+    };
+  }
+  return ports;
 }

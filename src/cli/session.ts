@@ -73,7 +73,8 @@ export async function withSession(options: Options, signal: AbortSignal, run: (s
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
     throw new UsageError(`${folder} is not a folder. Pass an existing one to --workspace.`);
   const { servers, problems, values } = readWorkspace(folder, options.server);
-  for (const { severity, source, message } of problems) note(`${severity} in ${source.label}: ${message}`);
+  for (const { severity, source, server, message } of problems)
+    note(`${severity} in ${source.label}${server ? ` (${server})` : ''}: ${message}`);
 
   const ports = createPorts();
   const workspace = { folders: [folder], trusted: Boolean(options.trust) };

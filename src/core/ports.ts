@@ -37,6 +37,8 @@ export interface Ports {
     confirm(message: string, detail: string, action: string): Promise<boolean>;
     elicit(request: Elicitation, signal: AbortSignal): Promise<ElicitationAnswer>;
   };
+  /** For model requests, where the global one would miss the user's proxy. Rejects with a `Failure`. */
+  fetch?(url: string | URL, init?: RequestInit): Promise<Response>;
   /** Absent unless the user has switched tracing on. */
   tracer?: Tracer;
   /** What only an editor can tell. */

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { describeTarget } from '../../core/config/definition';
 import { STATE_LABELS } from '../../core/servers/status';
 import type { Server, ServerState } from '../../core/servers/types';
-import type { Catalog, CatalogTool } from '../../core/tools/types';
+import type { Catalog } from '../../core/tools/types';
 import { clip, count, oneLine } from '../../shared/text';
 import type { Node } from '../host';
 
@@ -66,6 +66,7 @@ function serverItem(server: Server, catalog: Catalog): vscode.TreeItem {
     description: description.join(' · '),
     tooltip: tooltip(
       `${describeTarget(spec)}\nFrom ${spec.source.label}`,
+      spec.replaces?.map(({ label }) => `In place of the entry in ${label}`).join('\n'),
       state.kind === 'failed' && state.message,
       state.kind === 'idle' && 'Starts on first use.',
       changed.map(([how, names]) => `Tools ${how}: ${names.join(', ')}`).join('\n'),
@@ -84,7 +85,8 @@ function serverItem(server: Server, catalog: Catalog): vscode.TreeItem {
   };
 }
 
-function toolItem({ alias, server, tool }: CatalogTool, catalog: Catalog): vscode.TreeItem {
+function toolItem(row: Extract<Node, { kind: 'tool' }>, catalog: Catalog): vscode.TreeItem {
+  const { alias, server, tool } = row.entry;
   const { added = [], changed = [] } = server.changes ?? {};
   const mark = added.includes(tool.name) ? 'added' : changed.includes(tool.name) ? 'changed' : undefined;
   const description = [mark, oneLine(tool.problem ?? tool.description ?? '', 120)].filter(Boolean).join(' · ');
@@ -102,6 +104,7 @@ function toolItem({ alias, server, tool }: CatalogTool, catalog: Catalog): vscod
       ? icon('warning', 'list.warningForeground')
       : icon('tools', mark && 'gitDecoration.modifiedResourceForeground'),
     contextValue: 'tool',
+    command: command('openTool', row),
     checkboxState: checkbox(catalog.isOn(server, tool), tool.name),
     collapsibleState: Object.keys(tool.inputSchema.properties ?? {}).length > 0 ? Collapsed : None,
   };
@@ -114,7 +117,7 @@ export function treeItem(row: Row, catalog: Catalog): vscode.TreeItem {
     case 'server':
       return serverItem(row.server, catalog);
     case 'tool':
-      return toolItem(row.entry, catalog);
+      return toolItem(row, catalog);
     case 'resources':
     case 'prompts':
       return {
