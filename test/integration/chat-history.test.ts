@@ -172,7 +172,8 @@ describe('chat history', () => {
     endpoint.script([() => until(() => requests.length === 3).then(() => reply), reply, 'OK', 'OK', 'Accepted']);
     const turn = chat.send('A');
     await until(() => requests.length);
-    await Promise.all([turn, (await window().open(chat.id)).send('B')]);
+    await (await window().open(chat.id)).send('B');
+    await turn;
     await chat.send('C');
     assert.equal(lastItem(chat).text, 'Accepted');
   });

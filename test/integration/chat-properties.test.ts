@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { mkdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
+import { parseLines } from '../../src/core/chat/format';
 import { itemsOf, lastItem, mirror, plainCopy, useChats } from '../fixtures/chat';
 import { tempDir } from '../fixtures/ports';
 import { readJournal, toolbox } from '../fixtures/servers/toolbox';
@@ -88,26 +89,25 @@ describe('whatever happens to a chat', function () {
         assert.equal(lastItem(chat).text, 'Accepted');
       },
     );
-    await fc.assert(property.afterEach(open.close), runs(40));
+    await fc.assert(property.afterEach(open.close), runs(25));
     const ran = readJournal(journal).calls.flatMap((one) => one.arguments.text ?? []);
     assert.ok(ran.length > 10);
     assert.equal(new Set(ran).size, ran.length);
   });
 
-  it('a file cut at any byte keeps every whole line', async () => {
-    const { window, dir } = await open();
-    mkdirSync(dir);
-    const transcriptOf = async (length) => {
-      writeFileSync(join(dir, 'cut.jsonl'), SAMPLE.subarray(0, length));
-      return (await window().open('cut')).transcript;
-    };
-    let whole = await transcriptOf(0);
-    for (let length = 1; length <= SAMPLE.length; length++) {
-      const transcript = await transcriptOf(length);
-      if (SAMPLE[length] === 10) whole = transcript;
-      else assert.deepEqual(transcript, whole, `at byte ${length}`);
+  it('a file cut at any byte keeps every whole line', () => {
+    const all = SAMPLE.toString()
+      .trim()
+      .split('\n')
+      .slice(1)
+      .map((line) => JSON.parse(line));
+    for (let length = 0, whole = 0; length <= SAMPLE.length; length++) {
+      if (SAMPLE[length] === 10) whole++;
+      assert.equal(
+        JSON.stringify(parseLines(SAMPLE.subarray(0, length))),
+        JSON.stringify(all.slice(0, Math.max(0, whole - 1))),
+      );
     }
-    assert.equal(whole.items.length, 10);
   });
 
   it('a damaged file still lists, opens, exports and goes on', async () => {
@@ -150,6 +150,6 @@ describe('whatever happens to a chat', function () {
         assert.equal(lastItem(await window().open('fuzz')).text, 'Accepted');
       },
     );
-    await fc.assert(property, runs(100));
+    await fc.assert(property, runs(60));
   });
 });

@@ -88,7 +88,7 @@ describe('tools offered to the model', () => {
   it('hands the model the same message and tool objects at each step', async () => {
     const { chat, model } = await open([calling(['tool_1']), calling(['tool_2']), 'OK']);
     const seen = [];
-    const { stream } = model;
+    const stream = model.stream.bind(model);
     model.stream = (request, onEvent) => (seen.push(request), stream(request, onEvent));
     await chat.send('Go');
     for (const list of ['messages', 'tools'])
