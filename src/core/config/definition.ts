@@ -35,13 +35,17 @@ export function describeTarget(definition: Definition): string {
 }
 
 /** Everything that accepting this server agrees to, one fact a line. */
-export function describeDefinition(spec: ServerSpec): string {
+export function describeDefinition(spec: Definition & { folder?: string }): string {
   const { target, env, headers, oauth, approvalMode, inputs = [], ...rest } = withoutCredentials(spec);
   const names = (tools?: string[]) => (tools?.length ? tools.join(', ') : undefined);
   const byTool = typeof approvalMode === 'object' ? approvalMode : undefined;
   const facts: [string, string | number | false | undefined][] = [
     [target.kind === 'http' ? 'Connects to' : 'Runs', describeTarget(spec)],
-    ['In', target.kind !== 'http' && (rest.cwd ? `${rest.cwd} (from ${rest.folder})` : rest.folder)],
+    [
+      'In',
+      target.kind !== 'http' &&
+        (rest.cwd && rest.folder ? `${rest.cwd} (from ${rest.folder})` : (rest.cwd ?? rest.folder)),
+    ],
     ['Interpreter', rest.interpreter ?? rest.pythonPath],
     ...Object.entries(env).map(([name, value]): [string, string] => [
       'Environment',

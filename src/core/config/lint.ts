@@ -34,6 +34,8 @@ export interface Finding extends Span {
   severity: 'error' | 'warning';
   message: string;
   remedy?: Remedy;
+  /** Where its entry is in the file. */
+  entry?: Source['path'];
 }
 
 export interface LintContext {
@@ -72,14 +74,14 @@ export function lint(text: string, context: LintContext): Finding[] {
   const { entries, inputs } = entriesInText(text, shape);
   const dialect = Array.isArray(shape) ? undefined : shape;
   const exists = folder ? existsIn(folder) : () => false;
-  return entries.flatMap(({ raw, key, node }) => {
+  return entries.flatMap(({ raw, key, node, path }) => {
     const { name, definition, problems } = readEntry(raw, key, { exists, dialect, inputs });
     const findings = problems.map((problem) => place(problem, node));
     if (!definition) return findings;
     findings.push(...plainCredentials(name ?? defaultName(definition), definition, node, !dialect));
     if (!definition.disabled)
       findings.push(...missingScript(definition, node, folder), ...unsetVariables(definition, node, context));
-    return findings;
+    return findings.map((finding) => ({ ...finding, entry: path }));
   });
 }
 

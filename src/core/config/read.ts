@@ -15,11 +15,11 @@ import { mapStrings, replaceVariables, variablesIn } from './variables';
 
 export const SERVERS_KEY = 'mcpAgent.servers';
 
-const LIVE = DIALECTS.filter(({ live }) => live).flatMap(
+export const LIVE_FILES = DIALECTS.filter(({ live }) => live).flatMap(
   (dialect) => dialect.workspace?.map((path) => ({ path, dialect })) ?? [],
 );
 /** The other clients' files that are read from each workspace folder. */
-export const WORKSPACE_FILES = LIVE.map(({ path }) => path);
+export const WORKSPACE_FILES = LIVE_FILES.map(({ path }) => path);
 
 const LEVELS = { user: 0, workspace: 1, folder: 2, runtime: 3 };
 const LABELS = {
@@ -110,6 +110,11 @@ export function serversPath(file: string | undefined): string[] {
   return file && /\.code-workspace$|[\\/]workspace\.json$/.test(file) ? ['settings', SERVERS_KEY] : [SERVERS_KEY];
 }
 
+/** Whether an entry stands in our own settings, which we may edit. */
+export function isSettings({ scope, path }: Source): boolean {
+  return scope !== 'runtime' && path.slice(0, 2).includes(SERVERS_KEY);
+}
+
 function settingsPlace(layer: SettingsLayer, workspace: Workspace): Place {
   const { scope, file, servers } = layer;
   const folder = folderOf(layer, workspace);
@@ -123,7 +128,7 @@ function filePlaces(folder: string, layers: SettingsLayer[], { folders }: Worksp
   // These files rank with the folder's own settings, so neither hides the other.
   const alone = folders.length === 1 && !layers.some(({ scope }) => scope === 'folder');
   const scope = alone ? 'workspace' : 'folder';
-  return LIVE.map(({ path, dialect }) => {
+  return LIVE_FILES.map(({ path, dialect }) => {
     const file = join(folder, path);
     const label = folders.length > 1 ? `${basename(folder)}/${path}` : path;
     const { value, problems } = readJsonc(file, label);

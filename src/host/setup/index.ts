@@ -1,3 +1,35 @@
-import type { Host } from '../host';
+import * as vscode from 'vscode';
+import { registerCommands } from '../commands';
+import type { Host, Node } from '../host';
+import { kindOf } from './documents';
 
-export function registerSetup(_host: Host): void {}
+export function registerSetup(host: Host): void {
+  type Target = Node | string | undefined;
+  registerCommands(host, {
+    addServer: async (text?: unknown) => (await import('./add')).addServer(host, text),
+    addScript: async (uri?: vscode.Uri) => (await import('./add')).addScript(host, uri),
+    trySample: async () => (await import('./add')).trySample(host),
+    importServers: async () => (await import('./import')).importServers(host),
+    removeServer: async (target: Target) => (await import('./entries')).removeServer(host, target),
+    openSetting: async (target: Target) => (await import('./entries')).openSetting(host, target),
+    chooseInterpreter: async (target: Target) => (await import('./interpreter')).chooseInterpreter(host, target),
+    setSecret: async (target: Target) => (await import('./secrets')).setSecret(host, target),
+    clearSecret: async (target: Target) => (await import('./secrets')).clearSecret(host, target),
+  });
+
+  // Diagnostics and lenses load when the first file that can hold servers is opened.
+  const opened = vscode.workspace.onDidOpenTextDocument((document) => void annotateIfOurs(document));
+  host.context.subscriptions.push(opened);
+  let annotating = false;
+  async function annotateIfOurs(document: vscode.TextDocument): Promise<void> {
+    if (annotating || !kindOf(document)) return;
+    annotating = true;
+    opened.dispose();
+    const [{ registerDiagnostics }, { registerLenses }] = await Promise.all([
+      import('./diagnostics'),
+      import('./lenses'),
+    ]);
+    host.context.subscriptions.push(...registerDiagnostics(host), ...registerLenses(host));
+  }
+  for (const document of vscode.workspace.textDocuments) void annotateIfOurs(document);
+}

@@ -1,0 +1,143 @@
+import { basename, relative, sep } from 'node:path';
+import * as vscode from 'vscode';
+import { describeTarget } from '../../core/config/definition';
+import { BLANK, withSecrets, type Draft } from '../../core/config/draft';
+import { reachesInto, targetKey } from '../../core/config/merge';
+import { readPaste } from '../../core/config/paste';
+import { isInside } from '../../core/config/paths';
+import { folderOf } from '../../core/config/read';
+import { existsIn } from '../../core/config/server-string';
+import { mapStrings } from '../../core/config/variables';
+import type { Server } from '../../core/servers/types';
+import { Failure } from '../../shared/failure';
+import { clip, count, messageOf } from '../../shared/text';
+import type { Host } from '../host';
+import { plain } from '../notify';
+import { connectAndReport } from './connect';
+import { pickPlace, saveDrafts } from './save';
+import { USER, workspacePlaces, type Place } from './settings-file';
+
+const SAMPLE = { sample: '${extensionFolder}/dist/sample-server.js' };
+
+const userFolder = (host: Host) => folderOf(USER, host.settings.workspace);
+const read = (host: Host, text: string) => readPaste(text, existsIn(userFolder(host)));
+
+/** `text` only fills the box: a link or another extension cannot add a server without the user's Enter. */
+export async function addServer(host: Host, text?: unknown): Promise<void> {
+  const typed = await vscode.window.showInputBox({
+    title: 'Add MCP server',
+    prompt: "Paste what the server's README shows: a command, a URL, a JSON snippet or a claude mcp add line.",
+    placeHolder: 'npx -y @modelcontextprotocol/server-everything',
+    value: typeof text === 'string' ? text : undefined,
+    ignoreFocusOut: true,
+    validateInput: (value) => preview(host, value),
+  });
+  if (!typed?.trim()) return;
+  const drafts = await fillBlanks(await read(host, await withLineBreaks(typed)));
+  if (!drafts) return;
+  try {
+    await add(host, drafts, () =>
+      pickPlace(
+        host,
+        drafts.some(({ definition }) => reachesInto(definition, [])),
+      ),
+    );
+  } catch (error) {
+    const retry = async () => {
+      if (await vscode.window.showErrorMessage(plain(messageOf(error)), 'Try again')) {
+        await vscode.commands.executeCommand('mcpAgent.addServer', typed);
+      }
+    };
+    void retry();
+  }
+}
+
+async function preview(host: Host, typed: string): Promise<vscode.InputBoxValidationMessage | string | undefined> {
+  if (!typed.trim()) return undefined;
+  try {
+    const drafts = await read(host, await withLineBreaks(typed));
+    const lines = drafts.map(({ name, definition }) => `${name} (${clip(describeTarget(definition), 300)})`);
+    const message = `Enter adds ${drafts.length > 1 ? `${count(drafts.length, 'server')}: ` : ''}${lines.join(', ')}`;
+    return { message: plain(message), severity: vscode.InputBoxValidationSeverity.Info };
+  } catch (error) {
+    return plain(messageOf(error));
+  }
+}
+
+/** The box has one line. Where the line breaks matter, they are still on the clipboard. */
+async function withLineBreaks(typed: string): Promise<string> {
+  if (!/(^|[\s,{])(\/\/|# )|^\s*(\[mcp_servers|(```\w*\s*)?mcpServers:|```toml)/.test(typed)) return typed;
+  const copied = await vscode.env.clipboard.readText();
+  return copied.replace(/\s/g, '') === typed.replace(/\s/g, '') ? copied : typed;
+}
+
+/** Asks for what the README left open, such as `/path/to/folder`. Credentials are asked for at the first start. */
+async function fillBlanks(drafts: Draft[]): Promise<Draft[] | undefined> {
+  const answers = new Map<string, string>();
+  for (const draft of drafts) {
+    const blanks: string[] = [];
+    mapStrings(
+      withSecrets(draft, (name) => name),
+      (text) => text.replace(BLANK, (blank) => (blanks.push(blank), blank)),
+    );
+    for (const blank of blanks) {
+      const prompt = plain(`What should stand for ${blank} in ${draft.name}?`);
+      const answer =
+        answers.get(blank) ??
+        (await vscode.window.showInputBox({ title: 'Add MCP server', prompt, value: blank, ignoreFocusOut: true }));
+      if (answer === undefined) return undefined;
+      answers.set(blank, answer.trim());
+    }
+  }
+  return drafts.map(({ name, definition }) => ({
+    name,
+    definition: mapStrings(definition, (text) => text.replace(BLANK, (blank) => answers.get(blank) ?? blank)),
+  }));
+}
+
+export async function addScript(host: Host, uri = vscode.window.activeTextEditor?.document.uri): Promise<void> {
+  if (uri?.scheme !== 'file') throw new Failure("Open the server's script, or right-click it in the Explorer.");
+  const file = uri.fsPath;
+  const { folders, trusted } = host.settings.workspace;
+  if (!trusted && folders.some((folder) => isInside(file, folder))) {
+    throw new Failure(`Trust this workspace before running ${basename(file)} as a server.`);
+  }
+  const place = workspacePlaces(host).findLast(({ folder }) => folder && isInside(file, folder));
+  const path = place?.folder
+    ? `./${relative(place.folder, file).replaceAll(sep, '/')}`.replace(/^\.\/(?=\w)/, '')
+    : file;
+  const drafts = await readPaste(JSON.stringify({ command: [path] }), () => true);
+  await add(host, drafts, async () => place ?? USER, place?.folder);
+}
+
+export async function trySample(host: Host): Promise<void> {
+  await add(host, await read(host, JSON.stringify(SAMPLE)), async () => USER);
+}
+
+/** The server that already runs this draft's program or URL. */
+export function existing(host: Host, { definition }: Draft, folder = userFolder(host)): Server | undefined {
+  const key = targetKey(definition, folder);
+  return host.registry.servers.find(({ spec }) => targetKey(spec, spec.folder) === key);
+}
+
+async function add(
+  host: Host,
+  drafts: Draft[],
+  where: () => Promise<Place | undefined>,
+  folder?: string,
+): Promise<void> {
+  // With its own variables or headers, the same program may well be a second account.
+  const known = drafts.map((draft) =>
+    Object.keys({ ...draft.definition.env, ...draft.definition.headers }).length > 0
+      ? undefined
+      : existing(host, draft, folder),
+  );
+  const fresh = drafts.filter((_, index) => !known[index]);
+  const servers = known.filter((server) => server !== undefined);
+  if (fresh.length > 0) {
+    const place = await where();
+    if (!place) return;
+    servers.push(...(await saveDrafts(host, fresh, place)));
+  }
+  await connectAndReport(host, servers);
+}

@@ -1,0 +1,64 @@
+import * as vscode from 'vscode';
+import { STATE_LABELS } from '../../core/servers/status';
+import type { Server } from '../../core/servers/types';
+import { FIX_LABELS } from '../../shared/failure';
+import { clip, count } from '../../shared/text';
+import type { Host } from '../host';
+import { applyFix, plain } from '../notify';
+
+const run = (command: string, ...args: unknown[]) => vscode.commands.executeCommand(`mcpAgent.${command}`, ...args);
+
+/** Starts servers that were just added or changed, then tells their tools, or why there are none. */
+export async function connectAndReport(host: Host, servers: Server[]): Promise<void> {
+  void run('servers.focus');
+  if (servers.some(({ state }) => state.kind === 'unaccepted')) await run('acceptServers');
+  const startable = servers.filter(({ state }) => !['disabled', 'untrusted', 'unaccepted'].includes(state.kind));
+  const title = plain(
+    `Connecting to ${servers.length === 1 ? servers[0]?.spec.name : count(servers.length, 'server')}…`,
+  );
+  await vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Notification, title, cancellable: true },
+    (_, token) => {
+      token.onCancellationRequested(() => {
+        for (const server of startable) if (server.state.kind === 'starting') void server.stop();
+      });
+      return Promise.all(startable.map((server) => server.start()));
+    },
+  );
+
+  const working = servers.filter(({ state }) => state.kind === 'running' || state.kind === 'idle');
+  if (working.length > 0) void reportTools(host, working);
+  for (const server of servers) if (!working.includes(server)) void reportTrouble(server);
+}
+
+async function reportTools({ catalog }: Host, servers: Server[]): Promise<void> {
+  const tools = catalog.tools.filter((entry) => servers.includes(entry.server));
+  const subject = `${clip(servers.map(({ spec }) => spec.name).join(', '), 120)} ${servers.length === 1 ? 'is' : 'are'}`;
+  const names = tools.length > 0 ? `: ${clip(tools.map(({ tool }) => tool.name).join(', '), 160)}` : '';
+  const call = tools.length === 1 ? 'Call it' : 'Call a tool';
+  const buttons = tools.length > 0 ? [call, 'Open chat'] : [];
+  const chosen = await vscode.window.showInformationMessage(
+    plain(`${subject} connected, with ${count(tools.length, 'tool')}${names}`),
+    ...buttons,
+  );
+  if (chosen === call) await run('callTool', ...(tools.length === 1 ? [{ tool: tools[0]?.alias }] : []));
+  else if (chosen) await run('focusChat');
+}
+
+async function reportTrouble({ state, spec: { name } }: Server): Promise<void> {
+  if (state.kind !== 'failed') {
+    const buttons = state.kind === 'needsSignIn' ? [FIX_LABELS.signIn] : [];
+    if (await vscode.window.showInformationMessage(plain(`${name} is saved: ${STATE_LABELS[state.kind]}.`), ...buttons))
+      await run('signIn', name);
+    return;
+  }
+  const buttons = [
+    ...state.fixes.map((fix) => ({ title: FIX_LABELS[fix.kind], act: () => applyFix(fix, name) })),
+    { title: 'Diagnose', act: () => run('diagnoseServer', name) },
+  ];
+  const chosen = await vscode.window.showErrorMessage(
+    plain(clip(`${name} is saved, but did not connect. ${state.message}`, 1000)),
+    ...buttons,
+  );
+  await chosen?.act();
+}

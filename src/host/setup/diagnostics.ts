@@ -1,0 +1,148 @@
+import { posix, relative, sep } from 'node:path';
+import * as vscode from 'vscode';
+import { definitionHash } from '../../core/config/definition';
+import { lint, rewrite, type Finding, type Remedy, type Spot } from '../../core/config/lint';
+import { nearest } from '../../core/config/mistake';
+import { folderOf } from '../../core/config/read';
+import { Failure } from '../../shared/failure';
+import { registerCommands } from '../commands';
+import type { Host } from '../host';
+import { kindOf, rangeOf, SELECTOR } from './documents';
+import { specAt } from './save';
+import { keepSecrets } from './secrets';
+import { eventually, workspaceEdit } from './settings-file';
+
+const TYPING_PAUSE_MS = 250;
+const SEVERITIES = { error: vscode.DiagnosticSeverity.Error, warning: vscode.DiagnosticSeverity.Warning };
+
+function folderFor({ settings }: Host, document: vscode.TextDocument): string {
+  const { file, folder } = kindOf(document) ?? {};
+  return folderOf({ scope: file ? 'workspace' : 'user', folder }, settings.workspace);
+}
+
+function findingsOf(host: Host, document: vscode.TextDocument): Finding[] {
+  const kind = kindOf(document);
+  if (!kind) return [];
+  // An untrusted workspace's entries are not looked for on disk.
+  const folder = host.settings.workspace.trusted ? folderFor(host, document) : undefined;
+  return lint(document.getText(), { shape: kind.shape, folder, env: host.ports.env });
+}
+
+function diagnosticOf(document: vscode.TextDocument, finding: Finding): vscode.Diagnostic {
+  const diagnostic = new vscode.Diagnostic(rangeOf(document, finding), finding.message, SEVERITIES[finding.severity]);
+  diagnostic.source = 'MCP Agent';
+  return diagnostic;
+}
+
+export function registerDiagnostics(host: Host): vscode.Disposable[] {
+  const collection = vscode.languages.createDiagnosticCollection('mcpAgent');
+  let timer: NodeJS.Timeout | undefined;
+  const check = () => {
+    collection.clear();
+    for (const document of vscode.workspace.textDocuments.filter(kindOf)) {
+      collection.set(
+        document.uri,
+        findingsOf(host, document).map((finding) => diagnosticOf(document, finding)),
+      );
+    }
+  };
+  const checkSoon = () => {
+    clearTimeout(timer);
+    timer = setTimeout(check, TYPING_PAUSE_MS);
+  };
+  const checkIfOurs = (document: vscode.TextDocument) => kindOf(document) && checkSoon();
+  check();
+
+  // The command gets a position, so that the credential never travels as its argument.
+  registerCommands(host, {
+    moveToSecret: (uri: vscode.Uri, offset: number, index: number) => moveToSecret(host, uri, offset, index),
+  });
+  const provideCodeActions = async (document: vscode.TextDocument, range: vscode.Range) => {
+    const here = findingsOf(host, document).filter((finding) => rangeOf(document, finding).intersection(range));
+    return (await Promise.all(here.map((finding) => actionsFor(host, document, finding)))).flat();
+  };
+  return [
+    collection,
+    { dispose: () => clearTimeout(timer) },
+    vscode.workspace.onDidOpenTextDocument(checkIfOurs),
+    vscode.workspace.onDidCloseTextDocument(checkIfOurs),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => checkIfOurs(document)),
+    vscode.window.onDidChangeActiveTextEditor((editor) => editor && checkIfOurs(editor.document)),
+    host.settings.onChange(checkSoon),
+    vscode.languages.registerCodeActionsProvider(
+      SELECTOR,
+      { provideCodeActions },
+      { providedCodeActionKinds: [vscode.CodeActionKind.QuickFix] },
+    ),
+  ];
+}
+
+async function actionsFor(host: Host, document: vscode.TextDocument, finding: Finding): Promise<vscode.CodeAction[]> {
+  const { remedy } = finding;
+  const action = (title: string, effect: Partial<vscode.CodeAction>) =>
+    Object.assign(
+      new vscode.CodeAction(title, vscode.CodeActionKind.QuickFix),
+      { diagnostics: [diagnosticOf(document, finding)], isPreferred: true },
+      effect,
+    );
+  const change = (spot: Spot, to: string) =>
+    action(`Change to ${to.replace(/^\{|:$/g, '')}`, { edit: workspaceEdit(document, [rewrite(spot, to)]) });
+  if (!remedy) return [];
+  const { spot } = remedy;
+  if (remedy.kind === 'replace') return [change(spot, remedy.to)];
+  if (remedy.kind === 'findScript')
+    return (await scriptsLike(spot.from, folderFor(host, document))).map((path) => change(spot, path));
+  const title = 'Move to secret storage';
+  return [
+    action(title, {
+      command: { title, command: 'mcpAgent.moveToSecret', arguments: [document.uri, spot.node.offset, spot.index] },
+    }),
+  ];
+}
+
+/** Scripts of the same name in another folder, or of nearly that name. */
+async function scriptsLike(written: string, folder: string): Promise<string[]> {
+  const { base, ext } = posix.parse(written.replaceAll('\\', '/'));
+  if (vscode.workspace.workspaceFolders === undefined) return [];
+  const files = await vscode.workspace.findFiles(
+    `**/*${ext}`,
+    '**/{node_modules,.venv,venv,site-packages,.git}/**',
+    5000,
+  );
+  const paths = files.map(({ fsPath }) => relative(folder, fsPath).replaceAll(sep, '/'));
+  const meant = nearest(
+    base,
+    paths.map((path) => posix.basename(path)),
+  );
+  return paths
+    .filter((path) => posix.basename(path) === meant)
+    .toSorted()
+    .slice(0, 5);
+}
+
+async function moveToSecret(host: Host, uri: vscode.Uri, offset: number, index: number): Promise<void> {
+  const document = await vscode.workspace.openTextDocument(uri);
+  const { version, isDirty } = document;
+  const isIt = (remedy?: Remedy) => remedy?.spot.node.offset === offset && remedy.spot.index === index;
+  const { remedy, entry = [] } =
+    findingsOf(host, document).find((finding) => finding.remedy?.kind === 'storeSecret' && isIt(finding.remedy)) ?? {};
+  const changed = new Failure('The file changed in the meantime: try the quick fix again.');
+  if (remedy?.kind !== 'storeSecret') throw changed;
+  const name = await keepSecrets(host, (keep) => keep(remedy.name, remedy.value));
+  if (document.version !== version) throw changed;
+  await vscode.workspace.applyEdit(workspaceEdit(document, [rewrite(remedy.spot, `\${secret:${name}}`)]));
+  if (isDirty) return;
+
+  // With no other edit in the file it is the same server as before, and needs no second acceptance.
+  const file = kindOf(document)?.file;
+  const current = () => specAt(host, { scope: file ? 'workspace' : 'user', file, path: entry });
+  const before = current();
+  const state = before && host.registry.get(before.name)?.state.kind;
+  await document.save();
+  if (!before || !state || ['disabled', 'untrusted', 'unaccepted'].includes(state)) return;
+  const after = await eventually(
+    () => [current()].find((spec) => spec && definitionHash(spec) !== definitionHash(before)),
+    host.settings.onChange,
+  );
+  if (after?.requires === 'acceptance' && before.source.file === file) await host.registry.accept([after]);
+}

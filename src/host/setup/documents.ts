@@ -1,0 +1,39 @@
+import * as vscode from 'vscode';
+import type { Dialect } from '../../core/config/dialects';
+import { LIVE_FILES, serversPath } from '../../core/config/read';
+import type { Source } from '../../core/config/spec';
+
+export const SELECTOR: vscode.DocumentSelector = [
+  { pattern: '**/{settings,mcp,.mcp,workspace}.json' },
+  { pattern: '**/*.code-workspace' },
+];
+
+export interface DocumentKind {
+  shape: Source['path'] | Dialect;
+  /** Absent for the user's own settings. */
+  file?: string;
+  folder?: string;
+}
+
+/** Whether servers are read from this document, and how. */
+export function kindOf({ uri }: vscode.TextDocument): DocumentKind | undefined {
+  if (!['file', 'vscode-userdata', 'vscode-local'].includes(uri.scheme)) return undefined;
+  const { workspaceFile, workspaceFolders = [] } = vscode.workspace;
+  const file = uri.fsPath;
+  if (uri.path === workspaceFile?.path) return { shape: serversPath(file), file };
+  for (const folder of workspaceFolders) {
+    const is = (path: string) => vscode.Uri.joinPath(folder.uri, path).fsPath === file;
+    const shape = is('.vscode/settings.json') ? serversPath(file) : LIVE_FILES.find(({ path }) => is(path))?.dialect;
+    if (shape) return { shape, file, folder: folder.uri.fsPath };
+  }
+  return /\/(User(\/profiles\/[^/]+)?|Machine)\/settings\.json$/.test(uri.path)
+    ? { shape: serversPath(file) }
+    : undefined;
+}
+
+export function rangeOf(
+  document: vscode.TextDocument,
+  { offset, length }: { offset: number; length: number },
+): vscode.Range {
+  return new vscode.Range(document.positionAt(offset), document.positionAt(offset + length));
+}

@@ -1,0 +1,79 @@
+import { isDeepStrictEqual } from 'node:util';
+import * as vscode from 'vscode';
+import { memberOf, nodeAt, removeValue, treeOf } from '../../core/config/edit';
+import { isSettings } from '../../core/config/read';
+import type { ConfigProblem, Source } from '../../core/config/spec';
+import { Failure } from '../../shared/failure';
+import { pickServer } from '../commands';
+import type { Host, Node } from '../host';
+import { rangeOf } from './documents';
+import { rememberSecrets } from './secrets';
+import { documentOf, editPlace } from './settings-file';
+
+type Subject = Pick<ConfigProblem, 'source' | 'server' | 'at' | 'offset'>;
+
+/** The entry that a command is about, whether or not it could be read. */
+async function subjectOf(host: Host, target?: Node | string): Promise<Subject | undefined> {
+  if (typeof target === 'object' && target.kind === 'problem') return target.problem;
+  const broken =
+    typeof target === 'string' &&
+    !host.registry.get(target) &&
+    host.settings.config.problems.find(({ server }) => server === target);
+  if (broken) return broken;
+  const server = await pickServer(host, target);
+  return server && { source: server.spec.source, server: server.spec.name };
+}
+
+export async function openSetting(host: Host, target?: Node | string): Promise<void> {
+  const subject = await subjectOf(host, target);
+  if (subject) await reveal(subject);
+}
+
+async function reveal({ source, at = [], offset }: Subject): Promise<void> {
+  const document = await documentOf(source);
+  const root = treeOf(document.getText());
+  const node = nodeAt(root, [...source.path, ...at]) ?? nodeAt(root, source.path);
+  const member = node && memberOf(node);
+  const head = member?.type === 'property' ? member.children?.[0] : member;
+  const span = offset === undefined && head && head !== root ? head : { offset: offset ?? 0, length: 0 };
+  await vscode.window.showTextDocument(document, { selection: rangeOf(document, span) });
+}
+
+export async function removeServer(host: Host, target?: Node | string): Promise<void> {
+  const subject = await subjectOf(host, target);
+  if (!subject) return;
+  const { source, server: name = 'This entry' } = subject;
+  if (source.scope === 'runtime')
+    throw new Failure(`Another extension added ${name}: stop it here, or remove it there.`);
+  if (!isSettings(source)) {
+    const detail = 'Other clients read that file too, so MCP Agent does not change it. Delete the entry there.';
+    if (
+      await vscode.window.showInformationMessage(
+        `${name} comes from ${source.label}.`,
+        { modal: true, detail },
+        'Open file',
+      )
+    )
+      await reveal(subject);
+    return;
+  }
+  const spec = host.settings.config.servers.find((server) => server.source === source);
+  const other = spec?.replaces?.[0];
+  const detail = `Its entry is deleted from ${source.label}.${other ? ` The one in ${other.label} takes its place.` : ''}`;
+  if (!(await vscode.window.showWarningMessage(`Remove ${name}?`, { modal: true, detail }, 'Remove'))) return;
+  await editPlace(source, (text) => {
+    requireUnmoved(host, source, subject.server);
+    return removeValue(text, source.path);
+  });
+  if (spec) await rememberSecrets(host, spec);
+}
+
+/** A list's entries are known by position, and the file may have changed while a question was open. */
+export function requireUnmoved({ settings }: Host, source: Source, name?: string): void {
+  settings.reload();
+  const { servers, problems } = settings.config;
+  const entries = [...servers, ...problems.map(({ server, source: at }) => ({ name: server, source: at }))];
+  if (!entries.some((entry) => entry.name === name && isDeepStrictEqual(entry.source, source))) {
+    throw new Failure(`${source.label} changed in the meantime: try again.`);
+  }
+}

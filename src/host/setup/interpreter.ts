@@ -1,0 +1,86 @@
+import { join, relative, sep } from 'node:path';
+import * as vscode from 'vscode';
+import which from 'which';
+import { definitionHash } from '../../core/config/definition';
+import { setOption, setValue } from '../../core/config/edit';
+import { isFile, isInside } from '../../core/config/paths';
+import { isSettings, serversPath } from '../../core/config/read';
+import { wordsOf } from '../../core/config/server-string';
+import type { ServerSpec } from '../../core/config/spec';
+import { Failure } from '../../shared/failure';
+import { pickServer } from '../commands';
+import type { Host, Node } from '../host';
+import { plain } from '../notify';
+import { connectAndReport } from './connect';
+import { requireUnmoved } from './entries';
+import { editPlace, eventually, USER, workspacePlaces } from './settings-file';
+
+function isPython({ target }: ServerSpec): boolean {
+  return /\.py[zw]?$|^python3?(\.exe)?$/i.test(wordsOf(target)[0] ?? '');
+}
+
+export async function chooseInterpreter(host: Host, target?: Node | string): Promise<void> {
+  const server = await pickServer(host, target, ({ spec }) => spec.target.kind === 'script' || isPython(spec));
+  if (!server) return;
+  const { spec } = server;
+  const { name, source, folder } = spec;
+  if (server.state.kind === 'unaccepted' || server.state.kind === 'untrusted') {
+    throw new Failure(`Review and accept ${name} first; then choose its interpreter.`);
+  }
+  const key = isSettings(source) ? 'interpreter' : 'pythonPath';
+  if (key === 'pythonPath' && (!isPython(spec) || spec.interpreter)) {
+    throw new Failure(`${name} comes from ${source.label}: name the interpreter there, as its command.`);
+  }
+  const chosen = await pickProgram(host, spec);
+  if (!chosen) return;
+
+  const place = key === 'interpreter' ? source : (workspacePlaces(host).find((one) => one.folder === folder) ?? USER);
+  // A path inside the project works for everyone who checks it out.
+  const value =
+    place.scope !== 'user' && isInside(chosen, folder) ? `./${relative(folder, chosen).replaceAll(sep, '/')}` : chosen;
+  await editPlace(place, (text) => {
+    requireUnmoved(host, source, name);
+    if (key === 'interpreter') return setOption(text, source.path, key, value);
+    return setValue(text, [...serversPath(place.file).slice(0, -1), 'mcpAgent.pythonPath'], value);
+  });
+  const changed = await eventually(() => {
+    const now = host.registry.get(name);
+    return now && [value, chosen].includes(now.spec[key] ?? '') ? now : undefined;
+  }, host.registry.onChange);
+  if (!changed)
+    throw new Failure(
+      `The interpreter was saved in ${place.label}, but ${name} does not use it: look for a narrower setting.`,
+    );
+  const unset = { interpreter: undefined, pythonPath: undefined };
+  if (definitionHash({ ...changed.spec, ...unset }) === definitionHash({ ...spec, ...unset }))
+    await host.registry.accept([changed.spec]);
+  await connectAndReport(host, [changed]);
+}
+
+async function pickProgram(host: Host, spec: ServerSpec): Promise<string | undefined> {
+  const python = isPython(spec);
+  const inEnvironment = process.platform === 'win32' ? 'Scripts/python.exe' : 'bin/python';
+  const onPath = await Promise.all(
+    (python ? ['python3', 'python'] : ['node', 'bun']).map((name) =>
+      which(name, { all: true, nothrow: true, path: host.ports.env.PATH }),
+    ),
+  );
+  const candidates = [
+    ...(python ? [[await host.ports.editor?.selectedPython(spec.folder), 'Selected for this folder']] : []),
+    ...(python ? ['.venv', 'venv', 'env'] : []).map((name) => [
+      join(spec.folder, name, inEnvironment),
+      'Virtual environment',
+    ]),
+    ...onPath.flatMap((paths) => paths ?? []).map((path) => [path, 'On PATH']),
+  ];
+  const found = candidates.filter(
+    ([path], index) => path && isFile(path) && candidates.findIndex(([other]) => other === path) === index,
+  );
+  const items = [
+    ...found.map(([path = '', description]) => ({ label: plain(path), description, path })),
+    { label: '$(folder-opened) Browse…', path: undefined },
+  ];
+  const picked = await vscode.window.showQuickPick(items, { placeHolder: `Which program should run ${spec.name}?` });
+  if (!picked || picked.path) return picked?.path;
+  return (await vscode.window.showOpenDialog({ title: 'Choose interpreter', openLabel: 'Choose' }))?.[0]?.fsPath;
+}

@@ -1,0 +1,67 @@
+import * as vscode from 'vscode';
+import { memberOf } from '../../core/config/edit';
+import { entriesInText } from '../../core/config/lint';
+import { STATE_LABELS } from '../../core/servers/status';
+import type { Server } from '../../core/servers/types';
+import { clip, count } from '../../shared/text';
+import type { Host } from '../host';
+import { plain } from '../notify';
+import { kindOf, rangeOf, SELECTOR } from './documents';
+import { specAt } from './save';
+
+type Lens = [title: string, command: string];
+
+const RESTART: Lens = ['Restart', 'restartServer'];
+const STOP: Lens = ['Stop', 'stopServer'];
+const ACTIONS: Record<Server['state']['kind'], Lens[]> = {
+  disabled: [],
+  untrusted: [],
+  unaccepted: [['Review', 'acceptServers']],
+  needsSignIn: [['Sign in', 'signIn']],
+  idle: [RESTART],
+  starting: [STOP],
+  running: [RESTART, STOP],
+  stopped: [['Start', 'startServer']],
+  failed: [RESTART, ['Diagnose', 'diagnoseServer']],
+};
+
+export function registerLenses(host: Host): vscode.Disposable[] {
+  const changed = new vscode.EventEmitter<void>();
+  return [
+    changed,
+    host.registry.onChange(() => changed.fire()),
+    vscode.workspace.onDidSaveTextDocument((document) => kindOf(document) && changed.fire()),
+    vscode.languages.registerCodeLensProvider(SELECTOR, {
+      onDidChangeCodeLenses: changed.event,
+      provideCodeLenses: (document) => lensesOf(host, document),
+    }),
+  ];
+}
+
+function lensesOf(host: Host, document: vscode.TextDocument): vscode.CodeLens[] {
+  const kind = kindOf(document);
+  if (!kind) return [];
+  const { shape, file } = kind;
+  return entriesInText(document.getText(), shape).entries.flatMap(({ path, key, node }) => {
+    // Until a list is saved, a position in it says nothing about which server runs.
+    if (document.isDirty && key === undefined) return [];
+    const spec = specAt(host, { scope: file ? 'workspace' : 'user', file, path });
+    const server = spec && host.registry.get(spec.name);
+    if (!server) return [];
+    const { state, listing } = server;
+    const { name, source } = spec;
+    const range = rangeOf(document, { offset: memberOf(node).offset, length: 0 });
+    const lens = ([title, command]: Lens, tooltip?: string) =>
+      new vscode.CodeLens(range, { title: plain(title), tooltip, command: `mcpAgent.${command}`, arguments: [name] });
+    const isOwn = (file ? source.file === file : source.scope === 'user') && String(source.path) === String(path);
+    if (!isOwn) return [lens([`Not used: ${name} comes from ${source.label}`, 'openSetting'])];
+
+    const hasTools = state.kind === 'running' || state.kind === 'idle';
+    const tools = hasTools ? `, ${count(listing.tools.length, 'tool')}` : '';
+    const reason = state.kind === 'failed' ? clip(state.message, 500) : 'Show the log';
+    return [
+      lens([`${name}: ${STATE_LABELS[state.kind]}${tools}`, 'showLog'], reason),
+      ...ACTIONS[state.kind].map((action) => lens(action)),
+    ];
+  });
+}

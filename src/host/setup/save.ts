@@ -1,0 +1,80 @@
+import { applyEdits } from 'jsonc-parser';
+import * as vscode from 'vscode';
+import { entryOf, withSecrets, type Draft } from '../../core/config/draft';
+import { addEntry } from '../../core/config/edit';
+import { entriesInText } from '../../core/config/lint';
+import { defaultName } from '../../core/config/names';
+import { serversPath } from '../../core/config/read';
+import type { ServerSpec, Source } from '../../core/config/spec';
+import type { Server } from '../../core/servers/types';
+import { Failure } from '../../shared/failure';
+import type { Host } from '../host';
+import { keepSecrets } from './secrets';
+import { editPlace, eventually, USER, workspacePlaces, type Place } from './settings-file';
+
+/** Asks where servers go. `local` ones need the open folder, which rules out the user's settings. */
+export async function pickPlace(host: Host, local: boolean): Promise<Place | undefined> {
+  const theirs = workspacePlaces(host);
+  if (theirs.length === 0) return USER;
+  if (local && theirs.length === 1) return theirs[0];
+  const items = [
+    ...theirs.map((place) => ({
+      label: place.label,
+      description: `Only here; ${vscode.workspace.asRelativePath(place.file ?? '')}`,
+      place,
+    })),
+    { label: USER.label, description: 'In every window', place: USER },
+  ];
+  return (await vscode.window.showQuickPick(items, { placeHolder: 'Where should it be saved?', ignoreFocusOut: true }))
+    ?.place;
+}
+
+/** Writes servers to the settings, their credentials to secret storage, and returns them accepted. */
+export async function saveDrafts(host: Host, drafts: Draft[], place: Place): Promise<Server[]> {
+  const { servers, problems } = host.settings.config;
+  const taken = new Set([...servers.map(({ name }) => name), ...problems.map(({ server }) => server)]);
+  const path = serversPath(place.file);
+  let added: Source['path'][] = [];
+  await editPlace(place, async (original) => {
+    let text = original;
+    for (const { key } of entriesInText(text, path).entries) taken.add(key);
+    for (const draft of drafts) {
+      let { name } = draft;
+      for (let number = 2; taken.has(name); number++) name = `${draft.name}-${number}`;
+      taken.add(name);
+      const definition = await keepSecrets(host, (keep) => withSecrets(draft, keep));
+      text = applyEdits(text, addEntry(text, path, name, entryOf(definition), name !== defaultName(definition)));
+    }
+    const paths = (of: string) => entriesInText(of, path).entries.map((entry) => entry.path);
+    const known = new Set(paths(original).map(String));
+    added = paths(text)
+      .filter((one) => !known.has(String(one)))
+      .slice(-drafts.length);
+    return [{ offset: 0, length: original.length, content: text }];
+  });
+
+  const specs = await eventually(() => {
+    const found = added.flatMap((at) => specAt(host, { ...place, path: at }) ?? []);
+    return found.length === added.length ? [...new Set(found)] : undefined;
+  }, host.settings.onChange);
+  if (!specs)
+    throw new Failure(`${place.label} were saved, but the new entry is not in effect: look for an error there.`);
+  await acceptOwn(host, specs);
+  return specs.flatMap(({ name }) => host.registry.get(name) ?? []);
+}
+
+/** The server that the entry at `source` defines, or that stands in for it. */
+export function specAt({ settings }: Host, { scope, file, path }: Omit<Source, 'label'>): ServerSpec | undefined {
+  const isIt = (source: Source) =>
+    (scope === 'user' ? source.scope === scope : source.file === file) && String(source.path) === String(path);
+  return settings.config.servers.find(({ source, replaces = [] }) => isIt(source) || replaces.some(isIt));
+}
+
+/** The user chose these entries, but not an interpreter that the workspace's settings put under them. */
+async function acceptOwn(host: Host, specs: ServerSpec[]): Promise<void> {
+  const own = specs.filter(({ pythonPath, folder }) => {
+    const setting = vscode.workspace.getConfiguration('mcpAgent', vscode.Uri.file(folder)).inspect('pythonPath');
+    return !pythonPath || !(setting?.workspaceValue || setting?.workspaceFolderValue);
+  });
+  await host.registry.accept(own.filter(({ requires }) => requires === 'acceptance'));
+}
