@@ -32,7 +32,7 @@ export async function connectAndReport(host: Host, servers: Server[]): Promise<v
 }
 
 async function reportTools({ catalog }: Host, servers: Server[]): Promise<void> {
-  const tools = catalog.tools.filter((entry) => servers.includes(entry.server));
+  const tools = servers.flatMap((server) => catalog.toolsOf(server));
   const subject = `${clip(servers.map(({ spec }) => spec.name).join(', '), 120)} ${servers.length === 1 ? 'is' : 'are'}`;
   const names = tools.length > 0 ? `: ${clip(tools.map(({ tool }) => tool.name).join(', '), 160)}` : '';
   const call = tools.length === 1 ? 'Call it' : 'Call a tool';

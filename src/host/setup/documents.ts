@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import * as vscode from 'vscode';
 import type { Dialect } from '../../core/config/dialects';
 import { LIVE_FILES, serversPath } from '../../core/config/read';
@@ -20,7 +21,8 @@ export function kindOf({ uri }: vscode.TextDocument): DocumentKind | undefined {
   if (!['file', 'vscode-userdata', 'vscode-local'].includes(uri.scheme)) return undefined;
   const { workspaceFile, workspaceFolders = [] } = vscode.workspace;
   const file = uri.fsPath;
-  if (uri.path === workspaceFile?.path) return { shape: serversPath(file), file };
+  if (uri.path === workspaceFile?.path)
+    return { shape: serversPath(file), file, folder: uri.scheme === 'file' ? dirname(file) : undefined };
   for (const folder of workspaceFolders) {
     const is = (path: string) => vscode.Uri.joinPath(folder.uri, path).fsPath === file;
     const shape = is('.vscode/settings.json') ? serversPath(file) : LIVE_FILES.find(({ path }) => is(path))?.dialect;
