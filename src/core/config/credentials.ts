@@ -77,8 +77,9 @@ function inValue(value: string, name: string, replace: Replace): string {
 /** Credentials inside longer text: URLs, connection strings, JSON, a script for a shell. */
 function inText(text: string, replace: Replace): string {
   const pattern =
-    /(?<![\w+.-])[a-z][a-z0-9+.-]{1,30}:\/\/[^\s"']+|(?<![\w-])([\w-]{1,60})("?[=:] ?"?(?:Bearer |Basic )?|(?<=--[\w-]+) (?!-))(?!\w+:\/\/)(\$\{[^${}]*\}|[^\s"';,&]+)/gi;
+    /\$\{[^${}]*\}|(?<![\w+.-])[a-z][a-z0-9+.-]{1,30}:\/\/[^\s"']+|(?<![\w-])([\w-]{1,60})("?[=:] ?"?(?:Bearer |Basic )?|(?<=--[\w-]+) (?!-))(?!\w+:\/\/)((?:\$\{[^${}]*\}|[^\s"';,&])+)/gi;
   return text.replace(pattern, (all, name?: string, between?: string, value?: string) => {
+    if (all.startsWith('$')) return all;
     // A password that is stored decoded would go back into someone else's URL unencoded.
     if (!name || !value) return inUrl(all, replace, (part) => part);
     const secret =

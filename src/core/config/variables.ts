@@ -17,7 +17,7 @@ const SPELLINGS = new Map([
 ]);
 
 /** `$${...}` is the way to write a literal `${...}`. */
-export const VARIABLE = /\$?\$\{ *([A-Za-z_]\w*|\/) *(?::(?!-)([^${}]*?))?(?::-([^${}]*))?\}/g;
+export const VARIABLE = /\$?\$\{ *([A-Za-z_]\w*|\/) *(?::(?!-)([^${}]{0,200}?))?(?::-([^${}]*))?\}/g;
 
 /** Replaces each variable for which `value` gives text, and leaves the others as they are written. */
 export function replaceVariables(
