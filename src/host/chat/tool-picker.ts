@@ -3,7 +3,7 @@ import type { Chat } from '../../core/chat/types';
 import type { Server } from '../../core/servers/types';
 import type { CatalogTool } from '../../core/tools/types';
 import { Failure } from '../../shared/failure';
-import { clip, count } from '../../shared/text';
+import { count, oneLine } from '../../shared/text';
 import type { Host } from '../host';
 import { plain } from '../notify';
 import { totalTokens } from './setup';
@@ -29,9 +29,7 @@ function groupByServer(offered: readonly CatalogTool[]): Group[] {
     },
     tools: entries.map((entry) => ({
       label: `$(blank) ${plain(entry.tool.name)}`,
-      description: plain(
-        `${count(totalTokens([entry]), 'token')} · ${clip(entry.tool.description ?? '', 100).replaceAll(/\s+/g, ' ')}`,
-      ),
+      description: plain(`${count(totalTokens([entry]), 'token')} · ${oneLine(entry.tool.description ?? '', 100)}`),
       entry,
     })),
   }));

@@ -1,6 +1,6 @@
 import type { Progress } from '../../shared/mcp';
 import { resultText } from '../../shared/results';
-import { clip, duration } from '../../shared/text';
+import { duration, oneLine } from '../../shared/text';
 import type { CallItem } from '../../shared/transcript';
 import { ElicitationCard } from '../form/elicitation';
 import { Icon } from '../icon';
@@ -18,12 +18,9 @@ function answerOf({ state }: CallItem) {
 
 /** What was really sent, which the user may have edited. */
 function argumentsOf(item: CallItem): string {
+  if (item.state.phase === 'done' && item.state.outcome.status === 'invalid') return item.arguments;
   const sent = answerOf(item)?.editedArguments ?? parseArguments(item.arguments);
   return typeof sent === 'string' ? item.arguments : formatArguments(sent);
-}
-
-function oneLine(text: string): string {
-  return clip(text, 300).replaceAll(/\s+/g, ' ');
 }
 
 function ProgressBar({ progress: { progress, total, message } }: { progress: Progress }) {
@@ -41,9 +38,9 @@ function Summary({ item }: { item: CallItem }) {
   const outcome = state.phase === 'done' ? state.outcome : undefined;
   return (
     <div class="summary muted">
-      {sent !== '{}' && <div class="mono ellipsis">{oneLine(sent)}</div>}
+      {sent !== '{}' && <div class="mono ellipsis">{oneLine(sent, 300)}</div>}
       {outcome && (
-        <div class="ellipsis">{oneLine('result' in outcome ? resultText(outcome.result) : outcome.message)}</div>
+        <div class="ellipsis">{oneLine('result' in outcome ? resultText(outcome.result) : outcome.message, 300)}</div>
       )}
     </div>
   );
