@@ -8,6 +8,7 @@ import { CACHE, VSIX } from './paths.mjs';
 import { killTree } from './processes.mjs';
 
 const PREFIX = join(CACHE, 'code-server');
+const NODE = join(PREFIX, 'bin', 'node');
 const ENTRY = join(PREFIX, 'share', 'code-server', 'out', 'node', 'entry.js');
 
 /** The cached code-server, else one on PATH, else a new one from conda-forge. */
@@ -23,7 +24,7 @@ function locate(env) {
     execFileSync('micromamba', create, { stdio: 'inherit' });
   }
   // Not conda's launcher, which splits arguments at spaces.
-  return { command: join(PREFIX, 'bin', 'node'), args: [ENTRY], env };
+  return { command: NODE, args: [ENTRY], env };
 }
 
 function commandLine({ profile, extensions, env = process.env }, extra) {
@@ -68,4 +69,9 @@ export async function startCodeServer({ args, port = 0, ...options }) {
       await exited;
     },
   };
+}
+
+/** The Node that the cached editor runs on, else this one. */
+export function editorNode() {
+  return locate(process.env).args.length > 0 ? NODE : process.execPath;
 }

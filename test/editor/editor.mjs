@@ -5,7 +5,7 @@ import axeCore from 'axe-core';
 import { parse } from 'jsonc-parser';
 import { ROOT } from '../../scripts/paths.mjs';
 import { descendants } from '../../scripts/processes.mjs';
-import { startSession, writeFiles } from './session.mjs';
+import { payloadOf, startSession, writeFiles } from './session.mjs';
 
 const THEMES = {
   dark: { name: 'Dark Modern', className: 'vs-dark' },
@@ -58,8 +58,11 @@ async function axe(frame) {
   return violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`));
 }
 
-/** Opens a new workspace in a new profile that has the .vsix installed. `open` names a .code-workspace among `files`. */
-export async function openEditor({ theme = 'dark', settings, open, showViews = true, ...options } = {}) {
+/**
+ * Opens a new workspace in a new profile that has the .vsix installed.
+ * `open` names a .code-workspace among `files`, and `helper` the folder of a second extension to load.
+ */
+export async function openEditor({ theme = 'dark', settings, open, helper, showViews = true, ...options } = {}) {
   const { server, workspace, profile, page, close } = await startSession({
     ...options,
     settings: { 'workbench.colorTheme': THEMES[theme].name, ...settings },
@@ -67,6 +70,7 @@ export async function openEditor({ theme = 'dark', settings, open, showViews = t
   });
   const settingsOf = (scope) => parse(readFileSync(join(profile, scope, 'settings.json'), 'utf8'));
   const target = new URLSearchParams(open ? { workspace: join(workspace, open) } : { folder: workspace });
+  if (helper) target.set('payload', payloadOf(server, { extensionDevelopmentPath: helper }));
   const icon = page.locator('.activitybar').getByRole('tab', { name: /^MCP Agent/ });
   const webview = (selector) =>
     page.locator(selector).filter({ visible: true }).last().contentFrame().frameLocator('#active-frame');

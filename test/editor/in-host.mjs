@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ROOT } from '../../scripts/paths.mjs';
-import { QUIET_SETTINGS, startSession, writeFiles } from './session.mjs';
+import { payloadOf, QUIET_SETTINGS, startSession, writeFiles } from './session.mjs';
 
 const STARTUP_NOISE = /^(Resolv\w+ connection|Creating a socket|\[reconnection|\[Service Worker|.*additional builtin)/;
 
@@ -12,11 +12,7 @@ export async function runInCodeServer(entry, { timeoutMs = 600_000, ...options }
   const { server, workspace, page, close } = await startSession(options);
   let timer;
   try {
-    const remote = (path) => `vscode-remote://${new URL(server.url).host}${encodeURI(path)}`;
-    const payload = JSON.stringify([
-      ['extensionDevelopmentPath', remote(ROOT)],
-      ['extensionTestsPath', remote(entry)],
-    ]);
+    const payload = payloadOf(server, { extensionDevelopmentPath: ROOT, extensionTestsPath: entry });
     return await new Promise((resolve, reject) => {
       timer = setTimeout(() => reject(new Error(`${entry} did not finish in ${timeoutMs / 1000} s.`)), timeoutMs);
       Promise.all([

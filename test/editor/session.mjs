@@ -54,6 +54,12 @@ function installedExtensions(profile) {
   return extensions;
 }
 
+/** How a window's address carries what the desktop takes as path arguments. */
+export function payloadOf(server, paths) {
+  const remote = (path) => `vscode-remote://${new URL(server.url).host}${encodeURI(path)}`;
+  return JSON.stringify(Object.entries(paths).map(([name, path]) => [name, remote(path)]));
+}
+
 function launchChromium() {
   const names = [process.env.CHROME_BIN, 'chromium', 'chromium-browser', 'google-chrome'];
   const executablePath = names.map((name) => name && which.sync(name, { nothrow: true })).find(Boolean);

@@ -1,0 +1,70 @@
+// A scripted Chat Completions endpoint. Unlike the tests' strict one it parses no request,
+// so that its own cost does not count against those who send more.
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { buffer } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const HEAD = { created: 1, model: 'bench' };
+const eventOf = (id, delta, finish_reason = null) =>
+  `data: ${JSON.stringify({ id, ...HEAD, object: 'chat.completion.chunk', choices: [{ index: 0, delta, finish_reason }] })}\n\n`;
+
+let lastId = 0;
+
+/** A step is `{ tokens }` or `{ calls: [[name, args]] }`; with `gapMs` they are streamed that far apart. */
+function encode({ tokens = [], calls = [], gapMs }) {
+  const event = eventOf.bind(undefined, `chatcmpl-${++lastId}`);
+  const parts = [
+    ...tokens.map((content) => event({ content })),
+    ...calls.map(
+      ([name, args], index) =>
+        event({
+          tool_calls: [{ index, id: `call_${++lastId}`, type: 'function', function: { name, arguments: '' } }],
+        }) + event({ tool_calls: [{ index, function: { arguments: JSON.stringify(args) } }] }),
+    ),
+  ];
+  parts[0] = event({ role: 'assistant' }) + parts[0];
+  parts[parts.length - 1] += `${event({}, calls.length > 0 ? 'tool_calls' : 'stop')}data: [DONE]\n\n`;
+  return { gapMs, parts: (gapMs ? parts : [parts.join('')]).map((part) => Buffer.from(part)) };
+}
+
+export async function startModel() {
+  let steps = [];
+  let selection;
+  let requests = [];
+  const server = createServer({ keepAliveTimeout: 600_000 }, async (request, response) => {
+    const record = { body: await buffer(request), arrived: performance.now() };
+    requests.push(record);
+    // LangChain's tool selector asks the model, before each step, which tools to offer.
+    if (selection && !record.body.includes('"tools":[{')) {
+      const message = { role: 'assistant', content: JSON.stringify({ tools: selection }) };
+      const completion = {
+        id: `chatcmpl-${++lastId}`,
+        ...HEAD,
+        object: 'chat.completion',
+        choices: [{ index: 0, message, finish_reason: 'stop' }],
+      };
+      return void response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(completion));
+    }
+    const step = steps.shift();
+    if (!step) return void response.writeHead(400).end('{"error":{"message":"The script has ended."}}');
+    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    for (const part of step.parts.slice(0, -1)) {
+      response.write(part);
+      await sleep(step.gapMs);
+    }
+    response.end(step.parts.at(-1));
+    record.ended = performance.now();
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return {
+    url: `http://127.0.0.1:${server.address().port}/v1`,
+    /** Returns the list that this script's requests will be added to. */
+    script(next, selected) {
+      steps = next.map(encode);
+      selection = selected;
+      return (requests = []);
+    },
+    close: () => server.close().closeAllConnections(),
+  };
+}

@@ -1,0 +1,54 @@
+import { benchServer, everyoneWith, OURS, PEERS, startWorker, withWorkers } from '../contenders.mjs';
+import { MB } from '../measure.mjs';
+import { row, within } from '../table.mjs';
+
+const servers = [benchServer(20)];
+
+export async function* coreCalls() {
+  yield* await withWorkers(everyoneWith({ servers }), async (inTurn) => {
+    const time = (bytes, times, schedule) => inTurn((worker) => worker.run('call', { bytes, times }), schedule);
+    const small = await time(100, 200, { rounds: 15, warmUps: 5 });
+    const one = await time(MB, 5, { rounds: 15 });
+    const eight = await time(8 * MB, 1, { rounds: 15 });
+    const large = await time(32 * MB, 1, { rounds: 5, mayFail: (label) => PEERS.includes(label) });
+    const perMegabyte = { [OURS]: large[OURS] / 32, 'at 1 MB': one[OURS] };
+    return [
+      row('Tool call in the core, small', 'ms', small, within()),
+      row('Tool call in the core, 1 MB', 'ms', one, within(1.5)),
+      row('Tool call in the core, 8 MB', 'ms', eight, within(1.5)),
+      row('Tool call in the core, 32 MB', 'ms', large, within(1.5)),
+      row('Linear in size: time for each MB, at 32 MB', 'ms', perMegabyte, within(1.5, 'at 1 MB')),
+    ];
+  });
+}
+
+/** `run` sends a job to the process that makes the calls. */
+export async function memoryRow(where, run) {
+  const heapAfter = async (times) => {
+    await run('call', { bytes: 1000, times });
+    return run('heap');
+  };
+  const figures = { 'after 1,000': await heapAfter(1000), [OURS]: await heapAfter(9000) };
+  return row(`Memory after 10,000 calls, ${where}`, 'MB', figures, within(1.2, 'after 1,000'));
+}
+
+export async function* coreMemory() {
+  const worker = await startWorker(OURS);
+  try {
+    await worker.open({ servers });
+    yield await memoryRow('core alone', worker.run);
+  } finally {
+    await worker.stop();
+  }
+}
+
+export async function* toolSearch() {
+  const entrants = [
+    [OURS, OURS, { servers: [benchServer(5000)] }],
+    ['with 500', OURS, { servers: [benchServer(500)] }],
+  ];
+  const medians = await withWorkers(entrants, (inTurn) =>
+    inTurn((worker) => worker.run('search', 'compare the newest invoices'), { rounds: 9, warmUps: 2 }),
+  );
+  yield row('Search in 5,000 tools, index included', 'ms', medians, within(10, 'with 500'));
+}

@@ -1,0 +1,28 @@
+// Holds one contender in a process of its own, and times the jobs that it is sent.
+import assert from 'node:assert/strict';
+import { pathToFileURL } from 'node:url';
+import { heapAfterGc, timeCalls, timed } from './measure.mjs';
+
+let contender;
+let host;
+
+const jobs = {
+  load: (bundle) => timed(async () => (contender = await import(pathToFileURL(bundle).href))),
+  async open(options) {
+    const ms = await timed(async () => (host = await contender.open(options)));
+    return { ms, toolCount: host.toolCount };
+  },
+  call: (options) => timeCalls((args) => host.call('payload', args), options),
+  ask: (expected) => timed(async () => assert.equal(await host.ask('Do the task.'), expected)),
+  search: (query) => timed(async () => assert.ok((await host.search(query)) > 0)),
+  heap: heapAfterGc,
+  close: async () => void (await host?.close()),
+};
+
+process.on('message', ({ job, input }) =>
+  Promise.resolve(jobs[job](input)).then(
+    (value) => process.send({ value }),
+    (error) => process.send({ error: String(error.message).slice(0, 500) }),
+  ),
+);
+process.on('disconnect', () => process.exit());
