@@ -91,6 +91,7 @@ describe('chat history', () => {
     await chat.edit(chat.transcript.items[0].id, 'Q1 edited');
     assert.match(requests[3].messages[0].text, /attached[^]*Q1 edited/);
     assert.deepEqual(texts(await window().open(chat.id)), ['Q1 edited', 'A1 anew']);
+    assert.equal(chat.transcript.status.title, 'Q1 edited');
     assert.ok(readFileSync(file, 'utf8').startsWith(before));
   });
 

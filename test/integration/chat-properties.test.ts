@@ -1,10 +1,13 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { mkdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { parseLines } from '../../src/core/chat/format';
-import { itemsOf, lastItem, mirror, plainCopy, useChats } from '../fixtures/chat';
-import { tempDir } from '../fixtures/ports';
+import { calling, itemsOf, lastItem, mirror, plainCopy, statuses, useChats } from '../fixtures/chat';
+import { cliIn } from '../fixtures/cli';
+import { tempDir, testPorts, until } from '../fixtures/ports';
 import { readJournal, toolbox } from '../fixtures/servers/toolbox';
 
 // CHAT_RUNS=50 makes each property run 50 times as often.
@@ -93,6 +96,35 @@ describe('whatever happens to a chat', function () {
     const ran = readJournal(journal).calls.flatMap((one) => one.arguments.text ?? []);
     assert.ok(ran.length > 10);
     assert.equal(new Set(ran).size, ran.length);
+  });
+
+  it('a process that is killed mid-turn has recorded every call that it sent and every result that it used', async () => {
+    for (const delay of fc.sample(fc.nat(60), runs(2))) {
+      const calls = join(tempDir(), 'journal');
+      const cli = cliIn({ a: toolbox('--journal', calls) });
+      const step = () => calling(['write', { text: `call ${serial++}`, ms: 10 }], ['big', { bytes: 50_000 }]);
+      const { endpoint, requests, window } = await open(step, {
+        services: { ports: testPorts({ storageDir: cli.home }) },
+      });
+      const child = cli.start(['ask', 'Go', '--trust', '--yes'], endpoint.env);
+      const exited = once(child, 'exit');
+      try {
+        await until(() => readJournal(calls).calls.length);
+        await sleep(delay);
+      } finally {
+        child.kill('SIGKILL');
+        await exited;
+      }
+
+      const chat = await window().open((await window().list())[0].id);
+      const stored = itemsOf(chat, 'call').map((card) => JSON.parse(card.arguments).text);
+      for (const sent of readJournal(calls).calls) assert.ok(stored.includes(sent.arguments.text));
+      const used = requests.at(-1).messages.filter(({ role }) => role === 'tool').length;
+      assert.deepEqual(statuses(chat).slice(0, used), Array(used).fill('ok'));
+      endpoint.script(({ last }) => (last.role === 'tool' ? 'Accepted' : 'Lost'));
+      await chat.resume();
+      assert.equal(lastItem(chat).text, 'Accepted');
+    }
   });
 
   it('a file cut at any byte keeps every whole line', () => {

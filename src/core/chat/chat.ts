@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { ApprovalAnswer } from '../../shared/calls';
-import { clip, messageOf } from '../../shared/text';
+import { messageOf, oneLine } from '../../shared/text';
 import { attachmentProblem, type Attachment } from '../../shared/transcript';
 import { traceTurn } from '../tracing/spans';
 import { Context } from './context';
@@ -20,7 +20,7 @@ export interface OpenChat extends Chat {
 }
 
 export function titleFrom(text: string): string {
-  return clip(text.trim().slice(0, 1000).replaceAll(/\s+/g, ' '), 80);
+  return oneLine(text.trim(), 80);
 }
 
 export function createChat(store: ChatStore, shared: Pick<Session, 'services' | 'slowServers'>): OpenChat {
@@ -95,12 +95,13 @@ export function createChat(store: ChatStore, shared: Pick<Session, 'services' | 
       else attachments.push(attachment);
     }
     const { title, excluded, entries } = store.history;
-    if (!title)
+    const [first] = entries;
+    // A title that the user has not changed follows the first message.
+    if (!title || (first?.type === 'user' && first.id === replaces && title === titleFrom(first.text)))
       store.record({ type: 'title', title: titleFrom(text) || titleFrom(offered[0]?.label ?? '') || 'Untitled' });
-    const isFirst = entries.length === 0;
     const entry: UserEntry = { type: 'user', id: newId(), text, attachments, replaces };
     store.record(entry);
-    if (isFirst && excluded.length > 0) store.record({ type: 'exclude', tools: excluded });
+    if (!first && excluded.length > 0) store.record({ type: 'exclude', tools: excluded });
     dropUnfinished();
     if (replaces) store.emit({ type: 'truncate', id: replaces });
     store.put(userItem(entry));

@@ -2,7 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { JsonObject } from '../../shared/json';
-import { clip, count } from '../../shared/text';
+import { clip, count, oneLine } from '../../shared/text';
 import type { ModelTool } from '../models/types';
 import type { CatalogTool } from '../tools/types';
 import { copyOf, outcomeText } from './results';
@@ -45,7 +45,7 @@ export const READ_TOOL: ModelTool = {
 export type OwnAnswer = { text: string; loads?: string[] } | { problem: string };
 
 function describe({ alias, server, tool }: CatalogTool): string {
-  return `- ${alias} (${server.spec.name}): ${clip((tool.description ?? '').replaceAll(/\s+/g, ' ').trim(), 100)}`;
+  return `- ${alias} (${server.spec.name}): ${oneLine(tool.description ?? '', 100)}`;
 }
 
 /** `room` is how many definitions one request can take. */

@@ -84,7 +84,9 @@ export async function boundResult(id: string, outcome: CallOutcome, bounds: Boun
   const surplus: Content[] = [];
   for (const [index, block] of result.content.entries()) {
     const binary = binaryOf(block);
-    if (!binary) content.push(block);
+    if (block.type === 'resource_link')
+      content.push({ ...block, description: block.description && clip(block.description, 500) });
+    else if (!binary) content.push(block);
     else if (blocks-- <= 0) surplus.push(block);
     else if (binary.data.length <= room) {
       room -= binary.data.length;
