@@ -17,11 +17,11 @@ const home = join(CACHE, `conformance-${VERSION}`);
 const suite = join(home, 'node_modules', SUITE);
 const work = join(ROOT, 'node_modules', '.cache', 'conformance');
 
-function npmInstall(...packages) {
+function npmInstall(name) {
   mkdirSync(home, { recursive: true });
-  const args = ['install', '--prefix', home, '--no-audit', '--no-fund', '--engine-strict=false', ...packages];
+  const args = ['install', '--prefix', home, '--no-audit', '--no-fund', '--engine-strict=false', name];
   if (spawn.sync('npm', args, { cwd: home, stdio: 'inherit' }).status !== 0)
-    throw new Error(`${packages} did not install.`);
+    throw new Error(`${name} did not install.`);
 }
 
 /** The suite needs Node 22. Our client still runs on the Node that runs this script. */
@@ -33,9 +33,13 @@ function findNode22() {
   const found = [process.execPath, own, join(CACHE, 'code-server', 'bin', 'node')].find(isRecent);
   if (found) return found;
   try {
-    execFileSync('micromamba', ['create', '-y', '-q', '-p', prefix, '-c', 'conda-forge', 'nodejs=22'], {
-      stdio: 'inherit',
-    });
+    execFileSync(
+      'micromamba',
+      ['create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge', 'nodejs=22'],
+      {
+        stdio: 'inherit',
+      },
+    );
   } catch {
     throw new Error('The suite needs Node 22: run this with it, or install micromamba so that it can be fetched.');
   }

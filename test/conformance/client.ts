@@ -17,7 +17,7 @@ const oauth = {
 
 const ports = testPorts({
   log: { isDebug: () => true, write: (level, text) => console.error(level, text) },
-  browser: { open: async (url) => void (await fetch(url)), reachable: async (url) => url },
+  browser: { open: (url) => fetch(url), reachable: async (url) => url },
   ask: { confirm: async () => true, elicit: async () => ({ action: 'accept', content: {} }) },
 });
 
@@ -31,7 +31,12 @@ async function exercise(server) {
   const usable = server.listing.tools.filter((tool) => !tool.problem);
   const calls =
     context.toolCalls ?? usable.map((tool) => ({ name: tool.name, arguments: sampleArguments(tool.inputSchema) }));
-  for (const call of calls) await server.callTool(call.name, call.arguments, { signal: new AbortController().signal });
+  for (const call of calls) {
+    await server.callTool(call.name, call.arguments, { signal: new AbortController().signal }).catch((error) => {
+      // Some scenarios list a tool without serving calls.
+      if (!error.message.includes('-32601')) throw error;
+    });
+  }
   for (const { uri, isTemplate } of await server.listResources()) if (!isTemplate) await server.readResource(uri);
   for (const { name } of await server.listPrompts()) await server.getPrompt(name, {});
 }

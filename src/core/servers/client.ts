@@ -15,8 +15,14 @@ import { LIMITS } from './limits';
 import { isSafePage } from './network';
 import type { OpenRequest, Requests } from './requests';
 import type { ServerContext } from './types';
+import { ASKER } from './wire';
 
 const PROBE_MS = 5_000;
+
+interface Origin {
+  signal: AbortSignal;
+  _meta?: Record<string, unknown>;
+}
 
 /** The gate checks schemas, and keeps a result that fails the check. */
 const NO_VALIDATION: jsonSchemaValidator = {
@@ -42,9 +48,7 @@ export function createClient(context: ServerContext, requests: Requests, mode: '
   client.setRequestHandler('roots/list', () => ({
     roots: context.workspace().folders.map((folder) => ({ uri: pathToFileURL(folder).href, name: basename(folder) })),
   }));
-  client.setRequestHandler('elicitation/create', ({ params }, { mcpReq }) =>
-    elicit(context, requests, params, mcpReq.signal),
-  );
+  client.setRequestHandler('elicitation/create', ({ params }, { mcpReq }) => elicit(context, requests, params, mcpReq));
   if (!options.sample) return client;
 
   const sample = options.sample.bind(options);
@@ -52,7 +56,7 @@ export function createClient(context: ServerContext, requests: Requests, mode: '
     if (params.tools?.length) throw new Error('MCP Agent does not offer tools in sampling.');
     const { systemPrompt, maxTokens } = params;
     const request = { server: log.server, systemPrompt, maxTokens, messages: readMessages(params.messages) };
-    const reply = await ask(requests, mcpReq.signal, (signal) => sample(request, signal));
+    const reply = await ask(requests, mcpReq, (signal) => sample(request, signal));
     if (!reply) throw new Error('The request was cancelled.');
     return { role: 'assistant', model: reply.model, content: { type: 'text', text: reply.text } };
   });
@@ -63,7 +67,7 @@ export async function elicit(
   { log, ports }: ServerContext,
   requests: Requests,
   params: ElicitRequestParams,
-  signal: AbortSignal,
+  origin: Origin,
 ): Promise<ElicitResult> {
   if (params.mode === 'url' && !isSafePage(params.url)) throw new Error('Only https and loopback pages are opened.');
   const question: Elicitation = {
@@ -71,7 +75,7 @@ export async function elicit(
     message: log.mask(params.message),
     ...(params.mode === 'url' ? { mode: 'url', url: params.url } : { mode: 'form', schema: params.requestedSchema }),
   };
-  const answer: ElicitationAnswer | undefined = await ask(requests, signal, (until, call) =>
+  const answer: ElicitationAnswer | undefined = await ask(requests, origin, (until, call) =>
     call?.options.elicit ? call.options.elicit(question, until) : ports.ask.elicit(question, until),
   );
   if (answer?.action !== 'accept') return { action: answer?.action ?? 'cancel' };
@@ -83,32 +87,24 @@ export async function elicit(
 }
 
 /**
- * Shows a question with the newest call that has none. Older protocols do not say which call asks, so
- * if that one ends first the question moves to another, and is withdrawn (undefined) when none is left.
+ * Shows a question with the call that asks it. Before 2026-07-28 a server does not say which that is, so with several
+ * in flight it is shown apart from them. It is withdrawn (undefined) once no call is left that could have asked.
  */
-function ask<T>(
+async function ask<T>(
   requests: Requests,
-  signal: AbortSignal,
+  { signal, _meta }: Origin,
   show: (signal: AbortSignal, call: OpenRequest | undefined) => Promise<T>,
 ): Promise<T | undefined> {
   if (requests.questions >= LIMITS.openQuestions) throw new Error('Too many questions are open at once.');
-  const candidates = [...requests.open.values()].filter((request) => request.options.signal);
-  const nextCall = () => candidates.findLast((request) => requests.open.has(request.token) && !request.onEnd);
-  return requests.paused(async () => {
-    let call = nextCall();
-    do {
-      const callEnded = new AbortController();
-      const until = AbortSignal.any([signal, callEnded.signal]);
-      if (call) call.onEnd = () => callEnded.abort();
-      try {
-        const answer = await unlessAborted(show(until, call), until);
-        if (!until.aborted) return answer;
-      } catch (error) {
-        if (!until.aborted) throw error;
-      } finally {
-        if (call) call.onEnd = undefined;
-      }
-    } while (!signal.aborted && (call = nextCall()));
-    return undefined;
-  });
+  const asker = requests.open.get(_meta?.[ASKER]);
+  const calls = asker ? [asker] : [...requests.open.values()].filter((request) => request.options.signal);
+  const orphaned = new AbortController();
+  if (calls.length > 0) void Promise.all(calls.map((call) => call.ended())).then(() => orphaned.abort());
+  const until = AbortSignal.any([signal, orphaned.signal]);
+  try {
+    return await requests.paused(() => unlessAborted(show(until, calls.length === 1 ? calls[0] : undefined), until));
+  } catch (error) {
+    if (until.aborted) return undefined;
+    throw error;
+  }
 }

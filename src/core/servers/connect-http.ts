@@ -2,6 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type FetchLike,
+  ProtocolErrorCode,
   SdkError,
   SdkErrorCode,
   SdkHttpError,
@@ -10,10 +11,11 @@ import {
   StreamableHTTPClientTransport,
 } from '@modelcontextprotocol/client';
 import { Failure } from '../../shared/failure';
+import { messageOf } from '../../shared/text';
 import type { ServerSpec, Target } from '../config/spec';
 import { createClient } from './client';
 import { type Channel, Connection } from './connection';
-import { SessionExpired } from './errors';
+import { SessionExpired, unlessAborted } from './errors';
 import { FOREVER_MS } from './limits';
 import { openNetwork } from './network';
 import type { OAuth } from './oauth';
@@ -57,24 +59,21 @@ export async function connectHttp(
     signal.throwIfAborted();
     const transport = new (kind === 'sse' ? SSEClientTransport : StreamableHTTPClientTransport)(url, { fetch });
     const own = (wire = new Wire(transport, log));
-    const end = () => void own.end();
+
     const { onerror } = transport;
     transport.onerror = (error) => {
       onerror?.(error);
       // Left alone, the transport would reconnect to a session that was never initialised. It sets its timer
       // for that after this handler.
-      if (error instanceof SseError) queueMicrotask(end);
+      if (error instanceof SseError) queueMicrotask(() => void own.end());
     };
     const requests = new Requests(log.server);
     const client = createClient(context, requests, mode);
-    signal.addEventListener('abort', end);
     try {
-      await client.connect(own, { timeout: FOREVER_MS });
+      await unlessAborted(client.connect(own, { timeout: FOREVER_MS }), signal);
     } catch (error) {
       await own.end();
       throw error instanceof SseError && fetchError instanceof Failure ? fetchError : error;
-    } finally {
-      signal.removeEventListener('abort', end);
     }
     const sayGoodbye = async () => {
       if (!own.ended && transport instanceof StreamableHTTPClientTransport) {
@@ -100,13 +99,23 @@ export async function connectHttp(
     return new Connection(channel, context);
   }
 
+  async function streamable(): Promise<Connection> {
+    try {
+      return await attempt('streamable', 'auto');
+    } catch (error) {
+      if (fetchError || !isProbeTrouble(error)) throw error;
+    }
+    return attempt('streamable', 'legacy').catch((error: unknown) => {
+      // A server that was only slow to wake may speak nothing but the newest protocol.
+      if (!messageOf(error).includes(String(ProtocolErrorCode.UnsupportedProtocolVersion))) throw error;
+      return attempt('streamable', 'auto');
+    });
+  }
+
   async function negotiate(): Promise<Connection> {
     if (target.transport === 'sse') return attempt('sse', 'legacy');
     try {
-      return await attempt('streamable', 'auto').catch((error: unknown) => {
-        if (fetchError || !isProbeTrouble(error)) throw error;
-        return attempt('streamable', 'legacy');
-      });
+      return await streamable();
     } catch (error) {
       if (target.transport !== 'auto' || !NOT_STREAMABLE.includes(statusOf(error) ?? 0)) throw error;
       return attempt('sse', 'legacy').catch((second: unknown) => {

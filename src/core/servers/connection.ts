@@ -21,7 +21,7 @@ import { DEFAULTS, FOREVER_MS, LIMITS } from './limits';
 import { paramHeaderProblem, paramHeaders } from './param-headers';
 import type { OpenRequest, Requests } from './requests';
 import type { CallOptions, Listing, ServerContext } from './types';
-import type { Wire } from './wire';
+import { ASKER, type Wire } from './wire';
 
 const ANY_RESULT: StandardSchemaV1<unknown, JsonObject> = {
   '~standard': { version: 1, vendor: 'mcp-agent', validate: (value: unknown) => ({ value: value as JsonObject }) },
@@ -273,8 +273,9 @@ export class Connection {
       return new Failure(`${this.name} needs the client capability ${needed} for this, which is not available here.`);
     }
     if (error instanceof UrlElicitationRequiredError) {
+      const origin = { signal: request.signal, _meta: { [ASKER]: request.token } };
       for (const step of error.elicitations) {
-        const answer = await elicit(this.context, this.channel.requests, step, request.signal).catch(this.ignore);
+        const answer = await elicit(this.context, this.channel.requests, step, origin).catch(this.ignore);
         if (answer?.action !== 'accept')
           return new Failure(`${this.name} needs a step in the browser that was declined.`);
       }

@@ -4,6 +4,11 @@ import type { Content, Prompt, PromptMessage, Resource, ResourceContents, Tool, 
 import { clip } from '../../shared/text';
 import { LIMITS } from './limits';
 
+const TOO_DEEP: Content = {
+  type: 'text',
+  text: `[Left out: content nested more than ${LIMITS.resultDepth} levels deep]`,
+};
+
 export function textOf(value: unknown): string | undefined {
   return typeof value === 'string' ? value : undefined;
 }
@@ -93,7 +98,7 @@ function knownContent(raw: JsonObject): Content | undefined {
 function readContent(raw: unknown): Content {
   const known = isObject(raw) && knownContent(raw);
   if (known) return known;
-  if (isTooDeep(raw)) return { type: 'text', text: '[Content that is nested too deeply to show]' };
+  if (isTooDeep(raw, LIMITS.resultDepth)) return TOO_DEEP;
   const withoutBase64 = (key: string, value: unknown) =>
     (key === 'data' || key === 'blob') && typeof value === 'string' ? clip(value, 200) : value;
   return { type: 'text', text: textOf(raw) ?? JSON.stringify(raw ?? null, withoutBase64) };
@@ -101,7 +106,8 @@ function readContent(raw: unknown): Content {
 
 export function readResult(raw: JsonObject): ToolResult {
   const result: ToolResult = { content: itemsOf(raw.content).map(readContent) };
-  if (raw.structuredContent !== undefined && raw.structuredContent !== null) {
+  if (isTooDeep(raw.structuredContent, LIMITS.resultDepth)) result.content.push(TOO_DEEP);
+  else if (raw.structuredContent !== undefined && raw.structuredContent !== null) {
     result.structuredContent = raw.structuredContent;
   }
   if (raw.isError === true) result.isError = true;

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { Failure } from '../../shared/failure';
 import { NeedsValue } from '../config/answers';
 import type { Connection } from './connection';
@@ -106,6 +107,8 @@ export class Lifecycle {
   /** Runs `work` on the connection. It runs again only after a refusal that shows the server did not act on it. */
   async use<T>(work: (connection: Connection) => Promise<T>, signal?: AbortSignal): Promise<T> {
     if (signal?.aborted) throw cancelled();
+    // Parallel calls often share one signal, and Node warns from the eleventh listener on.
+    if (signal) setMaxListeners(0, signal);
     const era = this.era.signal;
     let mayRenew = true;
     let maySignIn = true;
@@ -125,6 +128,7 @@ export class Lifecycle {
             maySignIn = false;
             this.setState({ kind: 'needsSignIn' });
             await unlessAborted(this.signIn('ask', error, era), signal);
+            era.throwIfAborted();
           } else throw error;
         }
       }

@@ -4,6 +4,7 @@ export const LIMITS = {
   listItems: 50_000,
   pages: 2_000,
   schemaDepth: 100,
+  resultDepth: 500,
   httpMessageBytes: 64 * 2 ** 20,
   notificationsPerSecond: 1_000,
   openQuestions: 32,

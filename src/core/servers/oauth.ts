@@ -53,9 +53,14 @@ export class OAuth {
   }
 
   async load(): Promise<void> {
-    const text = await this.context.ports.secrets.get(this.key);
-    const stored = text ? (JSON.parse(text) as { version: number; account: Account }) : undefined;
-    this.use(stored?.version === VERSION ? stored.account : {});
+    try {
+      const text = (await this.context.ports.secrets.get(this.key)) ?? '{}';
+      const { version, account } = JSON.parse(text) as { version?: number; account: Account };
+      this.use(version === VERSION ? account : {});
+    } catch {
+      // Most servers need no account, and the parser's message would quote the tokens.
+      this.context.log.write('warn', 'Its stored sign-in could not be read.');
+    }
   }
 
   async signOut(): Promise<void> {

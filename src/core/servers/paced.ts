@@ -1,18 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const INTERVAL_MS = 100;
+const BURST = 5;
 
 /**
  * Wraps work that a server's notifications trigger. Triggers that come before a run begins share it, runs
- * never overlap, and they begin at most ten times a second. The promise covers a run that began after the trigger.
+ * never overlap, and after a short burst they begin at most ten times a second.
+ * The promise covers a run that began after the trigger.
  */
 export function paced(work: () => Promise<void> | void): () => Promise<void> {
   let last = Promise.resolve();
   let waiting: Promise<void> | undefined;
-  let notBefore = 0;
+  let notBefore = -Infinity;
   const run = async () => {
     if (performance.now() < notBefore) await sleep(notBefore - performance.now());
-    notBefore = performance.now() + INTERVAL_MS;
+    notBefore = Math.max(notBefore, performance.now() - BURST * INTERVAL_MS) + INTERVAL_MS;
     waiting = undefined;
     await work();
   };

@@ -13,7 +13,7 @@ export interface OpenRequest {
   readonly signal: AbortSignal;
   /** The server put a question while it was open, so it has begun to run. */
   questioned: boolean;
-  onEnd?: () => void;
+  ended(): Promise<void>;
   extend(): void;
   end(): void;
 }
@@ -36,17 +36,20 @@ export class Requests {
       const message = `${this.server} sent no answer or progress for ${seconds} s. If it needs longer, raise its "timeout".`;
       controller.abort(new Failure(message, [{ kind: 'openSetting' }]));
     }, timerMs(seconds));
+    let ended: Promise<void> | undefined;
+    let onEnd: (() => void) | undefined;
     const request: OpenRequest = {
       token: this.nextToken++,
       options,
       signal: controller.signal,
       questioned: false,
+      ended: () => (ended ??= new Promise((resolve) => (onEnd = resolve))),
       extend: () => void timer.refresh(),
       end: () => {
         clearTimeout(timer);
         options.signal?.removeEventListener('abort', cancel);
         this.open.delete(request.token);
-        request.onEnd?.();
+        onEnd?.();
         if (this.open.size === 0) this.onDrained?.();
       },
     };

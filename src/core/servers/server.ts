@@ -1,4 +1,4 @@
-import { isAbsolute, relative } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure } from '../../shared/failure';
 import type { JsonObject } from '../../shared/json';
 import type { Tool, ToolResult } from '../../shared/mcp';
@@ -14,9 +14,12 @@ import { ServerLog } from './log';
 import { paced } from './paced';
 import type { Plan } from './starter';
 import type { CallOptions, Diagnosis, Server, ServerContext } from './types';
-import { watchFiles } from './watch';
+import { watchServer } from './watch';
 
 export type Block = 'disabled' | 'untrusted' | 'unaccepted';
+
+/** How long a call's result is held back for the list that it changed. */
+const RELIST_WAIT_MS = 5_000;
 
 const REFUSALS: Record<string, string | undefined> = {
   disabled: 'is disabled in the settings',
@@ -40,7 +43,7 @@ export class ManagedServer implements Server {
   /** The fetch that a list change set off, while it runs. */
   private relisting?: Promise<void>;
   private plan?: Plan;
-  private watching?: { key: string; stop(): void };
+  private unwatch?: () => void;
 
   constructor(
     public spec: ServerSpec,
@@ -49,7 +52,7 @@ export class ManagedServer implements Server {
   ) {
     this.context = { ...shared, log: new ServerLog(shared.ports.log, spec.name), spec: () => this.spec };
     this.store = new ListingStore(this.context);
-    const hooks = { planned: (plan: Plan) => this.planned(plan), opened: this.opened.bind(this) };
+    const hooks = { planned: (plan: Plan) => this.watch(plan), opened: this.opened.bind(this) };
     this.life = new Lifecycle(this.context, hooks, predecessor.gone ?? Promise.resolve());
     this.life.wasReset = predecessor.wasReset;
   }
@@ -79,7 +82,7 @@ export class ManagedServer implements Server {
     this.block = block;
     if (block) {
       this.store.clear();
-      this.planned(undefined);
+      this.watch(undefined);
       void this.life.close(REFUSALS[block] ?? block, { kind: block });
       return;
     }
@@ -94,7 +97,7 @@ export class ManagedServer implements Server {
 
   async dispose(why: string): Promise<void> {
     this.isDisposed = true;
-    this.planned(undefined);
+    this.watch(undefined);
     await this.life.close(why, { kind: 'stopped' });
     await this.store.saved;
   }
@@ -240,7 +243,7 @@ export class ManagedServer implements Server {
     if (!spec || !isUntouched()) return;
     const plan = await starter.plan(spec).catch(() => undefined);
     if (!isUntouched()) return;
-    if (plan && plan.version === this.store.version) this.planned(plan);
+    if (plan && plan.version === this.store.version) this.watch(plan);
     else await this.run('quiet');
   }
 
@@ -260,7 +263,8 @@ export class ManagedServer implements Server {
       const run = relist();
       if (run === pending) return;
       pending = run;
-      const settled: Promise<void> = run.catch(this.warn).finally(() => {
+      const patience = sleep(RELIST_WAIT_MS, undefined, { ref: false });
+      const settled: Promise<void> = Promise.race([run.catch(this.warn), patience]).finally(() => {
         if (this.relisting === settled) this.relisting = undefined;
       });
       this.relisting = settled;
@@ -272,34 +276,18 @@ export class ManagedServer implements Server {
 
   private async rewatch(): Promise<void> {
     const spec = await this.life.starter.expand(false).catch(() => undefined);
-    if (spec && this.plan) this.planned({ ...this.plan, spec });
+    if (spec && this.plan) this.watch({ ...this.plan, spec });
   }
 
-  private planned(plan: Plan | undefined): void {
+  private watch(plan: Plan | undefined): void {
     this.plan = plan;
-    const { options, log } = this.context;
-    const watch = this.spec.watch === false ? undefined : (plan?.spec.watch ?? []);
-    const script = plan?.launch?.script;
-    const isOwn = (folder: string) =>
-      !!script && !/^\.\.[\\/]/.test(relative(folder, script)) && !isAbsolute(relative(folder, script));
-    const files = plan &&
-      watch &&
-      options.watch &&
-      this.mayRun && {
-        script: watch.length > 0 || this.context.workspace().folders.some(isOwn) ? script : undefined,
-        globs: watch,
-        folder: plan.spec.folder,
-      };
-    const key = hashOf([files]);
-    if (key === this.watching?.key) return;
-    this.watching?.stop();
-    this.watching = undefined;
-    if (!files) return;
-    const stop = watchFiles(files, log, (file) => {
+    this.unwatch?.();
+    this.unwatch = undefined;
+    if (!plan || !this.context.options.watch || !this.mayRun) return;
+    this.unwatch = watchServer(plan, this.context, (file) => {
       if (this.state.kind === 'stopped') return;
-      log.write('info', `Restarting, because ${file} changed.`);
+      this.context.log.write('info', `Restarting, because ${file} changed.`);
       this.life.whenQuiet(() => void this.rerun('quiet'));
     });
-    this.watching = { key, stop };
   }
 }

@@ -1,9 +1,10 @@
 import { type FSWatcher, watch } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
-import { dirname, join, matchesGlob, resolve, sep } from 'node:path';
+import { basename, dirname, join, matchesGlob, resolve, sep } from 'node:path';
 import { messageOf } from '../../shared/text';
 import { LIMITS } from './limits';
-import type { ServerLog } from './log';
+import { fileVersion, type Plan } from './starter';
+import type { ServerContext } from './types';
 
 const SETTLE_MS = 200;
 const SKIPPED = /^(\.|node_modules$|__pycache__$|venv$)/;
@@ -12,13 +13,18 @@ const SKIPPED = /^(\.|node_modules$|__pycache__$|venv$)/;
  * Calls `onChange` once saves to the script, or to files that match the globs, have settled. It watches folders, since
  * editors replace a file when they save it, and walks them itself, since a recursive watch would enter node_modules.
  */
-export function watchFiles(
-  { script, globs, folder }: { script?: string; globs: string[]; folder: string },
-  log: ServerLog,
+export function watchServer(
+  { spec, launch }: Plan,
+  context: ServerContext,
   onChange: (file: string) => void,
 ): () => void {
+  if (spec.watch === false) return () => {};
+  const { log } = context;
+  const { folder, watch: globs = [] } = spec;
+  const isInWorkspace = context.workspace().folders.some((root) => launch?.script?.startsWith(join(root, sep)));
+  const script = isInWorkspace || globs.length > 0 ? launch?.script : undefined;
+  const versions = new Map([[script, fileVersion(script)]]);
   const watchers = new Map<string, FSWatcher>();
-  const walked = new Set<string>();
   let timer: NodeJS.Timeout | undefined;
   let isClosed = false;
 
@@ -36,49 +42,56 @@ export function watchFiles(
 
   function changed(file: string): void {
     if (!matches(file)) return;
+    // Windows also reports that a file was read.
+    const version = fileVersion(file) ?? 'gone';
+    if (version === versions.get(file)) return;
+    versions.set(file, version);
     clearTimeout(timer);
     timer = setTimeout(() => onChange(file), SETTLE_MS).unref();
   }
 
-  function add(dir: string): void {
-    if (isClosed || watchers.has(dir) || watchers.size >= LIMITS.watchedFolders) return;
-    const complain = (error: unknown) => log.relay('warn', `${dir} is not watched: ${messageOf(error)}`);
+  function add(dir: string): boolean {
+    if (isClosed || watchers.size >= LIMITS.watchedFolders) return false;
+    const complain = (error: unknown) => log.relay('debug', `${dir} is not watched: ${messageOf(error)}`);
+    const onEvent = (event: string, name: string | null) => {
+      if (!name || isClosed) return;
+      const path = join(dir, name);
+      changed(path);
+      if (event === 'rename' && isWanted(path)) void enter(path, true);
+    };
     try {
-      const watcher = watch(dir, { persistent: false }, (event, name) => {
-        if (!name || isClosed) return;
-        changed(join(dir, name));
-        if (event === 'rename' && walked.has(dir) && !SKIPPED.test(name)) void rewalk(join(dir, name));
-      });
-      watchers.set(dir, watcher.on('error', complain));
-      if (watchers.size === LIMITS.watchedFolders)
-        log.write('warn', `Only ${watchers.size} folders are watched. Narrow "watch".`);
+      const watcher = watch(dir, { persistent: false }, onEvent).on('error', complain);
+      watchers.get(dir)?.close();
+      watchers.set(dir, watcher);
     } catch (error) {
       complain(error);
+      return false;
     }
+    if (watchers.size === LIMITS.watchedFolders)
+      log.write('warn', `Only ${watchers.size} folders are watched. Narrow "watch".`);
+    return true;
   }
 
-  async function walk(dir: string, isNew: boolean): Promise<void> {
-    add(dir);
-    if (!watchers.has(dir) || walked.has(dir)) return;
-    walked.add(dir);
+  function isWanted(dir: string): boolean {
+    const isBelow = ({ root, isDeep }: (typeof patterns)[number]) => isDeep && dir.startsWith(root);
+    return roots.includes(dir) || (patterns.some(isBelow) && !SKIPPED.test(basename(dir)));
+  }
+
+  /** Files in a folder that is new, or that a build made again, count as changed. */
+  async function enter(dir: string, isNew: boolean): Promise<void> {
+    if (!(await stat(dir).catch(() => undefined))?.isDirectory() || !add(dir)) return;
     for (const entry of await readdir(dir, { withFileTypes: true }).catch(() => [])) {
-      if (entry.isDirectory() && !SKIPPED.test(entry.name)) await walk(join(dir, entry.name), isNew);
-      else if (isNew && !isClosed) changed(join(dir, entry.name));
+      const path = join(dir, entry.name);
+      if (entry.isDirectory() && isWanted(path)) await enter(path, isNew);
+      else if (isNew && !isClosed) changed(path);
     }
   }
 
-  /** A folder that was made, or made again by a build. */
-  async function rewalk(path: string): Promise<void> {
-    watchers.get(path)?.close();
-    watchers.delete(path);
-    walked.delete(path);
-    if ((await stat(path).catch(() => undefined))?.isDirectory()) await walk(path, true);
-  }
-
-  if (script) add(dirname(script));
-  for (const { root, isDeep } of patterns) {
-    if (isDeep) void walk(resolve(root), false);
-    else add(resolve(root));
+  const roots = [...(script ? [dirname(script)] : []), ...patterns.map(({ root }) => resolve(root))];
+  for (const root of roots) {
+    add(dirname(root));
+    add(root);
+    void enter(root, false);
   }
   return () => {
     isClosed = true;

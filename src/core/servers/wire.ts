@@ -16,8 +16,12 @@ const LOG_LEVELS = new Map<unknown, LogLevel>([
 /** The SDK needs these two itself. */
 const SDK_NOTIFICATIONS = new Set(['notifications/cancelled', 'notifications/subscriptions/acknowledged']);
 
+/** The `_meta` key under which a question embedded in a result gets the progress token of its request. */
+export const ASKER = 'mcp-agent/asker';
+
 interface Pending {
   method: string;
+  meta?: JsonObject;
   sentAt: number;
   stream?: AbortController;
 }
@@ -82,7 +86,7 @@ export class Wire implements Transport {
       const abandoned = message.method === 'notifications/cancelled' && this.take(message.params?.requestId);
       return this.inner.send(message, options).finally(() => abandoned && abandoned.stream?.abort());
     }
-    const request: Pending = { method: message.method, sentAt: performance.now() };
+    const request: Pending = { method: message.method, meta: message.params?._meta, sentAt: performance.now() };
     this.pending.set(message.id, request);
     try {
       await this.inner.send(
@@ -137,7 +141,7 @@ export class Wire implements Transport {
       this.log.relay('debug', `← ${timing}${JSON.stringify(message)}`);
     }
     if (!('method' in message)) {
-      if (request) this.onmessage?.(tidyReply(message, request.method));
+      if (request) this.onmessage?.(tidyReply(message, request));
     } else if ('id' in message || SDK_NOTIFICATIONS.has(message.method)) this.onmessage?.(message);
     else this.notify(message.method, isObject(message.params) ? message.params : {});
   }
@@ -160,7 +164,7 @@ export class Wire implements Transport {
 }
 
 /** The SDK ignores a reply with a stray key or a null, and its request then waits for the timeout. */
-function tidyReply(reply: JsonObject, method: string): JSONRPCMessage {
+function tidyReply(reply: JsonObject, { method, meta }: Pending): JSONRPCMessage {
   const id = reply.id as string | number;
   if (reply.error !== undefined && reply.error !== null) {
     const error = isObject(reply.error) ? reply.error : { message: reply.error };
@@ -170,6 +174,10 @@ function tidyReply(reply: JsonObject, method: string): JSONRPCMessage {
   }
   const result = isObject(reply.result) ? reply.result : { content: reply.result };
   if (!isObject(result._meta)) delete result._meta;
+  if (meta?.['io.modelcontextprotocol/protocolVersion']) result.resultType ??= 'complete';
+  for (const question of isObject(result.inputRequests) ? Object.values(result.inputRequests) : []) {
+    if (isObject(question) && isObject(question.params)) question.params._meta = { [ASKER]: meta?.progressToken };
+  }
   return { jsonrpc: '2.0', id, result: method === 'initialize' ? tidyGreeting(result) : result };
 }
 

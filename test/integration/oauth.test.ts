@@ -1,0 +1,141 @@
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { testPorts, until } from '../fixtures/ports';
+import { call, useRegistries } from '../fixtures/registry';
+import { closeWebServers, listen, protectedServer, sendJson } from '../fixtures/servers/web';
+
+describe('OAuth', () => {
+  const open = useRegistries();
+  afterEach(closeWebServers);
+
+  /** A protected server, and a user whose browser goes through every page that is opened. */
+  async function setUp(entry = {}, path = '/mcp') {
+    const site = await protectedServer();
+    const user = { pages: [], questions: 0, agrees: true, browses: true };
+    const ports = testPorts();
+    ports.log.isDebug = () => true;
+    ports.ask.confirm = async () => (user.questions++, user.agrees);
+    ports.browser.open = async (url) => {
+      user.pages.push(new URL(url));
+      if (user.browses) await fetch(url);
+    };
+    const servers = { web: { url: site.web.origin + path, ...entry } };
+    return { ...site, user, servers, ...(await open(servers, { ports })) };
+  }
+
+  for (const path of ['/mcp', '/sse']) {
+    it(`on ${path}, waits quietly for Sign in, keeps tokens in secret storage only, and signs out`, async () => {
+      const { server, user, ports, folder, servers, issuer, issued } = await setUp(
+        { headers: { 'X-Api-Key': 'for-the-server' } },
+        path,
+      );
+      assert.deepEqual([server.state.kind, user.pages, user.questions, issuer.requests], ['needsSignIn', [], 0, []]);
+      await server.signIn();
+      assert.deepEqual([server.state, user.pages.length, user.questions], [{ kind: 'running' }, 1, 0]);
+      assert.ok(issuer.requests.every(({ headers }) => !headers['x-api-key']));
+
+      const { server: reopened } = await open(servers, { ports, folder });
+      const [token] = /access-[\w-]+/.exec([...ports.stored.values()].join());
+      await call(reopened, 'echo', { text: token });
+      assert.deepEqual(issued, ['authorization_code']);
+      assert.doesNotMatch(JSON.stringify(ports.logged), /access-|refresh-/);
+
+      await server.signOut();
+      assert.deepEqual([server.state.kind, ports.stored.size, server.listing.tools], ['needsSignIn', 0, []]);
+    });
+  }
+
+  it('shares one refresh between calls, and between windows', async () => {
+    const { server, tokens, issued, servers, ports, folder, web, user } = await setUp();
+    await server.connect();
+    const { server: other } = await open(servers, { ports, folder });
+    await other.connect();
+    tokens.clear();
+    await Promise.all(['a', 'b', 'c'].map((text) => call(server, 'echo', { text })));
+    await call(other, 'echo', { text: 'd' });
+    assert.deepEqual([issued, web.ran.length, user.questions], [['authorization_code', 'refresh_token'], 4, 1]);
+  });
+
+  it('asks once when the refresh token is revoked, and respects a no', async () => {
+    const { server, tokens, grants, user, web } = await setUp();
+    await server.signIn();
+    tokens.clear();
+    grants.clear();
+    user.agrees = false;
+    await assert.rejects(call(server, 'echo', { text: 'refused' }), { fixes: [{ kind: 'signIn' }] });
+    assert.deepEqual([server.state.kind, user.pages.length], ['needsSignIn', 1]);
+    user.agrees = true;
+    await Promise.all(['a', 'b'].map((text) => call(server, 'echo', { text })));
+    assert.deepEqual([server.state.kind, user.pages.length, web.ran.length], ['running', 2, 2]);
+  });
+
+  it('steps up to a wider scope, on the same port or with a new registration', async () => {
+    const { server, state, user, clients } = await setUp();
+    await server.signIn();
+    state.neededScope = 'write';
+    await call(server, 'echo', { text: '' });
+    const [first, second] = user.pages.map(({ searchParams }) => Object.fromEntries(searchParams));
+    assert.deepEqual(
+      [second.scope, second.redirect_uri, second.client_id],
+      ['read write', first.redirect_uri, first.client_id],
+    );
+
+    const squatter = createServer().listen(Number(new URL(first.redirect_uri).port), '127.0.0.1');
+    await once(squatter, 'listening');
+    state.neededScope = 'admin';
+    await call(server, 'echo', { text: '' }).finally(() => squatter.close());
+    assert.equal(clients.size, 3);
+  });
+
+  it('comes back through a forwarded address, and ignores a redirect with another state', async () => {
+    const { server, ports, user } = await setUp();
+    let local;
+    const forwarder = await listen(async ({ url }, response) => {
+      assert.equal((await fetch(`${local}?code=stray&state=other`)).status, 404);
+      response.end(await (await fetch(new URL(url, local))).text());
+    });
+    ports.browser.reachable = async (url) => ((local = url), `${forwarder.origin}/callback`);
+    await server.signIn();
+    assert.deepEqual(
+      [server.state.kind, user.pages[0].searchParams.get('redirect_uri')],
+      ['running', `${forwarder.origin}/callback`],
+    );
+  });
+
+  it('explains a sign-in that cannot work, and can be stopped while it waits', async () => {
+    const { server, state, user } = await setUp();
+    const failureWith = async (change) => (Object.assign(state, change), await server.signIn(), server.state.message);
+    assert.match(await failureWith({ metadata: { registration_endpoint: undefined } }), /"oauth.clientId"/);
+    assert.match(await failureWith({ metadata: { authorization_endpoint: 'file:///bin/sh' } }), /neither https nor/);
+    assert.deepEqual(user.pages, []);
+    assert.match(await failureWith({ metadata: {}, refuses: true }), /refused \(access_denied\)/);
+
+    user.browses = false;
+    const waiting = server.signIn();
+    await until(() => user.pages.length === 2);
+    await Promise.all([server.stop(), waiting]);
+    assert.equal(server.state.kind, 'stopped');
+  });
+
+  it('uses client credentials unattended, and only with the issuer that first got them', async () => {
+    const oauth = { clientId: 'known', clientSecret: 'known-client-secret', grant: 'client_credentials' };
+    const { server, user, tokens, issued, state } = await setUp({ oauth });
+    tokens.clear();
+    assert.equal(await call(server, 'echo', { text: 'hi' }), 'hi');
+    assert.deepEqual([issued, user.questions], [['client_credentials', 'client_credentials'], 0]);
+
+    const other = await listen((_, response) =>
+      sendJson(response, 200, {
+        issuer: other.origin,
+        authorization_endpoint: other.origin,
+        token_endpoint: other.origin,
+        response_types_supported: ['code'],
+      }),
+    );
+    state.issuer = other.origin;
+    tokens.clear();
+    await assert.rejects(call(server, 'echo', { text: '' }), /its client belongs to/);
+    assert.ok(other.requests.every(({ method }) => method === 'GET'));
+  });
+});

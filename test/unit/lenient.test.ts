@@ -1,0 +1,58 @@
+import assert from 'node:assert/strict';
+import fc from 'fast-check';
+import { readMessages, readResult, readTool } from '../../src/core/servers/lenient';
+import { paramHeaderProblem, paramHeaders } from '../../src/core/servers/param-headers';
+
+const anything = fc.jsonValue({ maxDepth: 2 });
+const record = (keys) =>
+  fc.record(Object.fromEntries(keys.split(' ').map((key) => [key, anything])), { requiredKeys: [] });
+const settings = { seed: 1, numRuns: 300 };
+
+describe('what a server sends', () => {
+  it('always becomes content that can be shown', () => {
+    const type = fc.constantFrom('text', 'image', 'audio', 'resource', 'resource_link', 'video');
+    const block = fc
+      .tuple(type, record('text data mimeType resource uri'))
+      .map(([kind, rest]) => ({ type: kind, ...rest }));
+    const property = fc.property(fc.array(fc.oneof(block, anything)), (content) => {
+      const blocks = readResult({ content }).content;
+      assert.equal(blocks.length, content.length);
+      for (const item of blocks)
+        assert.equal(typeof (item.text ?? item.data ?? item.uri ?? item.resource.uri), 'string');
+      assert.deepEqual(
+        readMessages([{ content }]).map((message) => message.content),
+        blocks,
+      );
+    });
+    fc.assert(property, settings);
+  });
+
+  it('always becomes a tool that survives the cache unchanged', () => {
+    const property = fc.property(record('title description inputSchema outputSchema annotations execution'), (rest) => {
+      const tool = readTool(JSON.parse(JSON.stringify({ name: 'a', ...rest })));
+      assert.deepEqual(JSON.parse(JSON.stringify(tool)), tool);
+      assert.equal(typeof (tool.description ?? ''), 'string');
+      assert.ok(tool.inputSchema.constructor && !Array.isArray(tool.inputSchema));
+    });
+    fc.assert(property, settings);
+  });
+
+  it('loses only the part that is nested too deeply to store', () => {
+    const structuredContent = JSON.parse(`${'['.repeat(50_000)}${']'.repeat(50_000)}`);
+    assert.match(JSON.stringify(readResult({ content: ['kept'], structuredContent })), /kept.*Left out/);
+  });
+
+  it('has marked arguments copied into headers, encoded where needed', () => {
+    const marked = (name, type = 'string') => ({ type, 'x-mcp-header': name });
+    const schema = {
+      properties: { default: marked('A'), inner: { properties: { n: marked('N', 'integer') } }, unset: marked('U') },
+    };
+    assert.equal(paramHeaderProblem(schema), undefined);
+    assert.deepEqual(paramHeaders(schema, { default: 'a\r\nb', inner: { n: 0 } }), {
+      'Mcp-Param-A': '=?base64?YQ0KYg==?=',
+      'Mcp-Param-N': '0',
+    });
+    assert.match(paramHeaderProblem({ properties: { list: { items: marked('A') } } }), /not on a plain/);
+    assert.match(paramHeaderProblem({ properties: { a: marked('A'), b: marked('a') } }), /twice/);
+  });
+});
