@@ -29,13 +29,16 @@ export function readText(field: Field, typed: string): { value: unknown } | { er
   return 'problem' in parsed ? { error: parsed.problem.message } : { value: parsed.value };
 }
 
-export function unread(typed: string, message: string): Unread {
-  return { '\0typed': typed, message };
+/** A list item that has no value yet. It cannot be left out, as a property would be. */
+export const BLANK: Unread = { '\0typed': '', message: 'Enter a value, or remove this item.' };
+
+export function isBlank(value: unknown): boolean {
+  return isUnread(value) && value['\0typed'] === '';
 }
 
 export function valueOfText(field: Field, typed: string): unknown {
   const read = readText(field, typed);
-  return 'error' in read ? unread(typed, read.error) : read.value;
+  return 'error' in read ? ({ '\0typed': typed, message: read.error } satisfies Unread) : read.value;
 }
 
 export function unreadProblems(value: unknown, path: Path = []): SchemaProblem[] {

@@ -25,6 +25,8 @@ const MAX_DEPTH = 12;
 /** Schema nodes that are expanded for one form, however often `$ref` repeats them. */
 const MAX_NODES = 5000;
 
+/** A recursive definition, such as a tree's node, gets this many levels of fields, and JSON below them. */
+const MAX_REPEATS = 3;
 const OPEN_ENDED = ['$ref', 'allOf', 'anyOf', 'oneOf', 'additionalProperties', 'patternProperties'];
 
 interface Walk {
@@ -58,9 +60,15 @@ function fieldOf(source: unknown, walk: Walk, trail: unknown[], depth: number): 
   const notes = { title: text(title), description: text(description), default: preset };
   const expands = depth < MAX_DEPTH && walk.budget > 0;
   const within = [...trail, source, isObject(source) && follow(walk.root, source.$ref)];
-  const child = (item: unknown) => fieldOf(item, walk, within, depth + 1);
+  // Each top-level property has a budget of its own, so that one huge definition does not starve the rest.
+  const share =
+    depth === 0 && MAX_NODES / Math.max(1, Object.keys(record(schema.properties)).length + list(anyOf ?? oneOf).length);
+  const child = (item: unknown) =>
+    fieldOf(item, share ? { ...walk, budget: Math.max(share, 10) } : walk, within, depth + 1);
 
-  const branches = list(anyOf ?? oneOf).filter(isObject);
+  const branches = list(anyOf ?? oneOf)
+    .filter(isObject)
+    .filter((branch) => !isNever(branch));
   const alternatives = branches.length > 0 ? branches : types.length > 1 ? types.map((type) => ({ type })) : [];
   const nullable = schema.nullable === true || alternatives.some(({ type }) => type === 'null');
   const options = optionsOf(schema);
@@ -78,6 +86,9 @@ function fieldOf(source: unknown, walk: Walk, trail: unknown[], depth: number): 
   }
   const [only] = variants;
   if (only && variants.length === 1) return { ...only, ...defined(notes), nullable: nullable || only.nullable };
+  if (only && variants.every(({ kind }) => kind === 'string')) return { ...notes, kind: 'string', nullable };
+  if (only && variants.every((variant) => variant.kind === 'number'))
+    return { ...notes, kind: 'number', integer: variants.every(({ integer }) => integer), nullable };
   if (only && variants.every((variant) => variant.kind === 'choice')) {
     const named = ({ options, title }: (typeof variants)[number]) =>
       options.map((option) => (options.length === 1 && title ? { ...option, label: title } : option));
@@ -123,7 +134,7 @@ function flatten(source: unknown, walk: Walk, trail: unknown[], depth = 0): Json
   const parts = [...list(allOf)];
   const target = follow(walk.root, $ref);
   if (typeof $ref === 'string') {
-    if (target === undefined || trail.includes(target)) return undefined;
+    if (target === undefined || trail.filter((seen) => seen === target).length >= MAX_REPEATS) return undefined;
     parts.unshift(target);
   }
   let merged: JsonObject = {};
@@ -155,6 +166,8 @@ function follow(root: JsonObject, ref: unknown): unknown {
   }
 }
 
+/** How Zod writes "may be left out" inside a union. */
+const isNever = ({ not }: JsonObject) => isObject(not) && Object.keys(not).length === 0;
 const text = (value: unknown) => (typeof value === 'string' && value !== '' ? value : undefined);
 const list = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 const record = (value: unknown) => (isObject(value) ? value : {});

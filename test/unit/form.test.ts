@@ -28,6 +28,8 @@ describe('forms', () => {
       { kind: 'string', nullable: true, description: 'd', default: null },
     ],
     ['a list of types', { type: ['number', 'null'] }, { kind: 'number', nullable: true }],
+    ['an optional value from Zod', { anyOf: [{ not: {} }, number] }, { kind: 'number' }],
+    ['two formats of text', { type: 'string', anyOf: [{ format: 'ipv4' }, { format: 'ipv6' }] }, { kind: 'string' }],
     ['a union', { type: ['number', 'string'] }, { kind: 'union' }],
     [
       'titled constants',
@@ -79,13 +81,14 @@ describe('forms', () => {
     );
   });
 
-  it('ends a cycle in a JSON field', () => {
+  it('unrolls a cycle, and ends it in a JSON field', () => {
     const node = { $ref: '#/$defs/node' };
     const field = fieldOf(node, {
       $defs: { node: { properties: { name: string, children: { type: 'array', items: node } } } },
     });
-    assert.equal(field.properties[1].item.kind, 'json');
-    assert.equal(fieldOf({ $ref: '#' }).kind, 'json');
+    const below = (level) => level.properties[1].item;
+    assert.deepEqual([below(below(field)).kind, below(below(below(field))).kind], ['object', 'json']);
+    assert.ok(size(fieldOf({ $ref: '#' })) <= 3);
     assert.equal(fieldOf({ $ref: '#/$defs/a' }, { $defs: { a: { $ref: '#/$defs/a' } } }).kind, 'json');
   });
 

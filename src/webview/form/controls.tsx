@@ -1,9 +1,9 @@
 import { useState } from 'preact/hooks';
 import type { Choice, Field } from '../../shared/form';
-import { isUnread, jsonText, sameValue, valueOfText } from '../../shared/form-values';
+import { jsonText, sameValue, valueOfText } from '../../shared/form-values';
 import { clip } from '../../shared/text';
 
-export interface ControlProps {
+interface ControlProps {
   value: unknown;
   onChange: (value: unknown) => void;
   /** What ties the control to its label, description and error. */
@@ -18,6 +18,17 @@ const EXAMPLES = new Map([
   ['uri', 'https://…'],
 ]);
 
+// A checkbox has no way to say "not set".
+const BOOLEANS = [true, false].map((value) => ({ value, label: String(value) }));
+
+/** The input for a field that has no fields inside it. */
+export function Control({ field, ...props }: ControlProps & { field: Field }) {
+  if (field.kind === 'choice') return <SelectControl options={field.options} {...props} />;
+  if (field.kind === 'boolean') return <SelectControl options={BOOLEANS} {...props} />;
+  if (field.kind === 'choices') return <ChoicesControl options={field.options} {...props} />;
+  return <TextControl field={field} {...props} />;
+}
+
 function placeholderOf(field: Field): string | undefined {
   if (field.default !== undefined && field.default !== null && field.default !== '')
     return `Default: ${clip(typeof field.default === 'string' ? field.default : JSON.stringify(field.default), 80)}`;
@@ -26,13 +37,11 @@ function placeholderOf(field: Field): string | undefined {
   return field.kind === 'string' ? EXAMPLES.get(field.format ?? '') : undefined;
 }
 
-export function TextControl({ field, value, onChange, tie }: ControlProps & { field: Field }) {
+function TextControl({ field, value, onChange, tie }: ControlProps & { field: Field }) {
   // "1." and "1" are the same value: what was typed stays on screen for as long as it stands for the value.
   const [typed, setTyped] = useState<{ text: string; value: unknown }>();
-  const emptied = typed?.text === '' && (value === undefined || value === '' || isUnread(value));
   let text = field.kind === 'string' && typeof value === 'string' ? value : jsonText(value);
-  if (typed && field.kind !== 'string' && (sameValue(typed.value, value) || (emptied && text === '')))
-    text = typed.text;
+  if (typed && field.kind !== 'string' && sameValue(typed.value, value)) text = typed.text;
   const common = {
     ...tie,
     value: text,
@@ -48,7 +57,7 @@ export function TextControl({ field, value, onChange, tie }: ControlProps & { fi
   return <textarea {...common} class={field.kind === 'json' ? 'mono' : undefined} rows={1} />;
 }
 
-export function SelectControl({ options, value, onChange, tie }: ControlProps & { options: Choice[] }) {
+function SelectControl({ options, value, onChange, tie }: ControlProps & { options: Choice[] }) {
   const chosen = value === undefined ? -1 : options.findIndex((option) => sameValue(option.value, value));
   return (
     <select
@@ -66,20 +75,19 @@ export function SelectControl({ options, value, onChange, tie }: ControlProps & 
   );
 }
 
-export function ChoicesControl({
-  options,
-  value,
-  onChange,
-  tie,
-  labelId,
-}: ControlProps & { options: Choice[]; labelId: string }) {
+function ChoicesControl({ options, value, onChange, tie }: ControlProps & { options: Choice[] }) {
   const chosen: unknown[] = Array.isArray(value) ? value : [];
   const toggle = (option: Choice, on: boolean) => {
     const next = on ? [...chosen, option.value] : chosen.filter((item) => !sameValue(item, option.value));
     onChange(next.length > 0 || tie['aria-required'] ? next : undefined);
   };
   return (
-    <div class="field-choices" role="group" aria-labelledby={labelId} aria-describedby={tie['aria-describedby']}>
+    <div
+      class="field-choices"
+      role="group"
+      aria-labelledby={`${tie.id}-label`}
+      aria-describedby={tie['aria-describedby']}
+    >
       {options.map((option) => (
         <label>
           <input

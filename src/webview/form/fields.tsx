@@ -1,25 +1,16 @@
 import type { ComponentChildren } from 'preact';
 import { useId, useRef, useState } from 'preact/hooks';
-import type { SchemaProblem } from '../../shared/calls';
 import type { Field } from '../../shared/form';
-import {
-  fits,
-  isUnread,
-  pathText,
-  startValue,
-  suitability,
-  unread,
-  valueAt,
-  withProperty,
-} from '../../shared/form-values';
+import { BLANK, fits, isBlank, startValue, suitability, valueAt, withProperty } from '../../shared/form-values';
 import { isObject, type JsonObject } from '../../shared/json';
 import { clip } from '../../shared/text';
 import { Icon, IconButton } from '../icon';
-import { ChoicesControl, SelectControl, TextControl, type ControlProps } from './controls';
+import { Control } from './controls';
+import { inside, ofVariant, ownProblem, type Problem } from './problems';
 import './form.css';
 
 const ANY_JSON: Field = { kind: 'json', nullable: false };
-const BOOLEANS = [true, false].map((value) => ({ value, label: String(value) }));
+const FIRST_INPUT = ':is(input, select, textarea, .field-add):not(.field-null *)';
 /** Longer lists are edited as JSON, which stays quick. */
 const MAX_LIST_ITEMS = 200;
 
@@ -27,7 +18,7 @@ interface Props {
   field: Field;
   value: unknown;
   /** Their paths start at this field. */
-  problems: SchemaProblem[];
+  problems: Problem[];
   onChange: (value: unknown) => void;
   /** For people who did not write the server: titles in place of names, and no types. */
   friendly?: boolean;
@@ -37,36 +28,12 @@ interface Props {
 export function Fields(props: Props) {
   const { field, value } = props;
   if (field.kind !== 'object' || !isObject(value)) return <Row {...props} label="arguments" required />;
+  const problem = ownProblem(field, value, props.problems);
   return (
     <div class="fields">
       <Properties {...props} field={field} value={value} />
-      <Problem problem={unplaced(field, value, props.problems)} />
+      {problem && <p class="field-problem">{problem}</p>}
     </div>
-  );
-}
-
-function inside(problems: SchemaProblem[], key: string | number): SchemaProblem[] {
-  return problems.filter(({ path }) => path[0] === key).map(({ path, message }) => ({ path: path.slice(1), message }));
-}
-
-/** The first problem that no field inside this one will show. */
-function unplaced(field: Field, value: unknown, problems: SchemaProblem[]): SchemaProblem | undefined {
-  const hasRow = (key: string | number | undefined) => {
-    if (key === undefined) return false;
-    if (field.kind !== 'object' || !isObject(value)) return field.kind === 'list';
-    return Object.hasOwn(value, key) || field.properties.some(({ name }) => name === key);
-  };
-  return problems.find(({ path }) => !hasRow(path[0]));
-}
-
-function Problem({ problem, id }: { problem: SchemaProblem | undefined; id?: string }) {
-  if (!problem) return null;
-  const { path, message } = problem;
-  const sentence = message.endsWith('.') ? message : `${path.length > 0 ? pathText(path) : 'This'} ${message}.`;
-  return (
-    <p class="field-problem" id={id}>
-      {sentence}
-    </p>
   );
 }
 
@@ -78,7 +45,8 @@ function typeName(field: Field): string {
 }
 
 function Row(props: Props & { label: string; required: boolean; action?: ComponentChildren }) {
-  const { field: declared, value, onChange, label, required, friendly } = props;
+  const { field: declared, onChange, label, required, friendly } = props;
+  const value = isBlank(props.value) ? undefined : props.value;
   const id = useId();
   const row = useRef<HTMLDivElement>(null);
   const [picked, pick] = useState(0);
@@ -92,9 +60,8 @@ function Row(props: Props & { label: string; required: boolean; action?: Compone
   const tooLong = Array.isArray(value) && value.length > MAX_LIST_ITEMS;
   const asJson = !isNull && (editingJson || tooLong || !fits(variant, value));
   const field = asJson ? ANY_JSON : variant;
-  const problems =
-    variants.length > 1 ? props.problems.filter((problem) => concerns(field, value, problem)) : props.problems;
-  const problem = unplaced(field, value, problems) ?? (problems.length === 0 ? props.problems[0] : undefined);
+  const problems = variants.length > 1 ? ofVariant(field, value, props.problems) : props.problems;
+  const problem = ownProblem(field, value, problems);
   const description = declared.description ?? variant.description;
   const isGroup = field.kind === 'object' || field.kind === 'list';
   const tie = {
@@ -105,17 +72,13 @@ function Row(props: Props & { label: string; required: boolean; action?: Compone
     'aria-required': required || undefined,
   };
   const Label = isGroup || isNull || field.kind === 'choices' ? 'span' : 'label';
-  const focusLater = (selector: string) =>
-    requestAnimationFrame(() => [...(row.current?.querySelectorAll<HTMLElement>(selector) ?? [])].at(-1)?.focus());
-  const focusInside = (scope: string) =>
-    requestAnimationFrame(() =>
-      row.current?.querySelector<HTMLElement>(`${scope} :is(input, select, textarea)`)?.focus(),
-    );
+  const focus = (selector: string) =>
+    requestAnimationFrame(() => row.current?.querySelector<HTMLElement>(selector)?.focus());
 
   let body: ComponentChildren;
   if (isNull) body = null;
   else if (field.kind === 'object' && !isObject(value)) {
-    const add = () => (onChange(startValue(field, true) ?? {}), focusInside(':scope > .field-group'));
+    const add = () => (onChange(startValue(field, true) ?? {}), focus(`:scope > .field-group ${FIRST_INPUT}`));
     body = <AddButton label={`Add ${label}`} onClick={add} />;
   } else if (field.kind === 'object' && isObject(value)) {
     body = (
@@ -124,42 +87,11 @@ function Row(props: Props & { label: string; required: boolean; action?: Compone
       </div>
     );
   } else if (field.kind === 'list') {
-    const items: unknown[] = Array.isArray(value) ? value : [];
-    const blank = field.item.kind === 'string' ? '' : unread('', 'Enter a value, or remove this item.');
-    const add = () => {
-      onChange([...items, startValue(field.item, true) ?? blank]);
-      focusInside(':scope > .field-group > :last-child');
-    };
-    const remove = (at: number) => {
-      onChange(items.length > 1 || required ? items.toSpliced(at, 1) : undefined);
-      focusLater(':scope > .field-add');
-    };
-    body = (
-      <>
-        {items.length > 0 && (
-          <div class="fields field-group" role="group" aria-labelledby={`${id}-label`}>
-            {items.map((item, at) => (
-              <Row
-                key={at}
-                field={{ ...field.item, description: at === 0 ? field.item.description : undefined }}
-                label={`${label}[${at}]`}
-                required
-                friendly={friendly}
-                value={item}
-                problems={inside(problems, at)}
-                onChange={(next) => onChange(items.with(at, next === undefined ? blank : next))}
-                action={<IconButton icon="close" label={`Remove ${label}[${at}]`} onClick={() => remove(at)} />}
-              />
-            ))}
-          </div>
-        )}
-        <AddButton label={`Add to ${label}`} onClick={add} />
-      </>
-    );
+    body = <Items {...props} field={field} value={value} problems={problems} labelId={`${id}-label`} focus={focus} />;
   } else if (asJson) {
     body = (
       <div onFocusIn={() => setEditingJson(true)} onFocusOut={() => setEditingJson(false)}>
-        <TextControl field={field} value={value} onChange={onChange} tie={tie} />
+        <Control field={field} value={value} onChange={onChange} tie={tie} />
       </div>
     );
   } else body = <Control field={field} value={value} onChange={onChange} tie={tie} />;
@@ -207,7 +139,7 @@ function Row(props: Props & { label: string; required: boolean; action?: Compone
           <IconButton
             icon="close"
             label={`Remove ${label}`}
-            onClick={() => (onChange(undefined), focusLater(':scope > .field-add'))}
+            onClick={() => (onChange(undefined), focus(':scope > .field-add'))}
           />
         )}
       </div>
@@ -217,19 +149,61 @@ function Row(props: Props & { label: string; required: boolean; action?: Compone
         </p>
       )}
       {body}
-      <Problem problem={problem} id={`${id}-problem`} />
+      {problem && (
+        <p class="field-problem" id={`${id}-problem`}>
+          {problem}
+        </p>
+      )}
     </div>
   );
 }
 
-/** A failed union reports on all of its variants; this keeps what is about the one on screen. */
-function concerns(variant: Field, value: unknown, { path, message }: SchemaProblem): boolean {
-  if (path.length === 0) return isUnread(value) || !/^must be \w+( or \w+)*, not /.test(message);
-  if (variant.kind !== 'object' || !isObject(value)) return true;
-  const property = variant.properties.find(({ name }) => name === path[0]);
+function Items(
+  props: Props & {
+    field: Field & { kind: 'list' };
+    label: string;
+    required: boolean;
+    labelId: string;
+    focus: (selector: string) => void;
+  },
+) {
+  const {
+    field: { item: field },
+    label,
+    onChange,
+    focus,
+  } = props;
+  const items: unknown[] = Array.isArray(props.value) ? props.value : [];
+  const blank = field.kind === 'string' ? '' : BLANK;
+  const add = () => {
+    onChange([...items, startValue(field, true) ?? blank]);
+    focus(`:scope > .field-group > :last-child ${FIRST_INPUT}`);
+  };
+  const remove = (at: number) => {
+    onChange(items.length > 1 || props.required ? items.toSpliced(at, 1) : undefined);
+    focus(':scope > .field-add');
+  };
   return (
-    property !== undefined &&
-    !(property.kind === 'choice' && valueAt(value, property.name) !== undefined && fits(property, value[property.name]))
+    <>
+      {items.length > 0 && (
+        <div class="fields field-group" role="group" aria-labelledby={props.labelId}>
+          {items.map((item, at) => (
+            <Row
+              key={at}
+              field={at === 0 ? field : { ...field, description: undefined }}
+              label={`${label}[${at}]`}
+              required
+              friendly={props.friendly}
+              value={item}
+              problems={inside(props.problems, at)}
+              onChange={(next) => onChange(items.with(at, next === undefined ? blank : next))}
+              action={<IconButton icon="close" label={`Remove ${label}[${at}]`} onClick={() => remove(at)} />}
+            />
+          ))}
+        </div>
+      )}
+      <AddButton label={`Add to ${label}`} onClick={add} />
+    </>
   );
 }
 
@@ -249,15 +223,6 @@ function AddButton({ label, onClick }: { label: string; onClick: () => void }) {
       Add
     </button>
   );
-}
-
-function Control({ field, ...props }: ControlProps & { field: Field }) {
-  if (field.kind === 'choice') return <SelectControl options={field.options} {...props} />;
-  if (field.kind === 'choices')
-    return <ChoicesControl options={field.options} labelId={`${props.tie.id}-label`} {...props} />;
-  if (field.kind !== 'boolean') return <TextControl field={field} {...props} />;
-  // A checkbox has no way to say "not set".
-  return <SelectControl options={BOOLEANS} {...props} />;
 }
 
 function Properties({

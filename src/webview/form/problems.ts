@@ -1,6 +1,7 @@
 import type { SchemaProblem } from '../../shared/calls';
-import { pathText, unreadProblems } from '../../shared/form-values';
-import type { JsonObject } from '../../shared/json';
+import type { Field } from '../../shared/form';
+import { BLANK, fits, pathText, unreadProblems, valueAt } from '../../shared/form-values';
+import { isObject, type JsonObject } from '../../shared/json';
 import { checkSchema } from '../../shared/validate';
 
 /** Everything that keeps a form's value from being sent. */
@@ -11,9 +12,42 @@ export function problemsOf(schema: JsonObject, value: unknown): SchemaProblem[] 
   return [...unread, ...checkSchema(schema, value).filter((problem) => !isAboutUnread(problem))];
 }
 
+/** A quiet problem keeps the form from being sent, but is not shown yet. */
+export type Problem = SchemaProblem & { quiet?: boolean };
+
 /** Until the first attempt to send, a field that is still empty is not a mistake. */
-export function shownProblems(problems: SchemaProblem[], attempted: boolean): SchemaProblem[] {
-  return attempted ? problems : problems.filter(({ message }) => !/^(is required|Enter a value,)/.test(message));
+export function shownProblems(problems: SchemaProblem[], attempted: boolean): Problem[] {
+  const isEmpty = (message: string) =>
+    message === BLANK.message || /^(is required|has too few items \(0)/.test(message);
+  return problems.map((problem) => ({ ...problem, quiet: !attempted && isEmpty(problem.message) }));
+}
+
+export function inside(problems: Problem[], key: string | number): Problem[] {
+  return problems.filter(({ path }) => path[0] === key).map((problem) => ({ ...problem, path: problem.path.slice(1) }));
+}
+
+/** The first problem that no field inside this one will show, as a sentence. */
+export function ownProblem(field: Field, value: unknown, problems: Problem[]): string | undefined {
+  const hasRow = (key: string | number | undefined) => {
+    if (key === undefined) return false;
+    if (field.kind !== 'object' || !isObject(value)) return field.kind === 'list';
+    return Object.hasOwn(value, key) || field.properties.some(({ name }) => name === key);
+  };
+  const own = problems.find(({ path, quiet }) => !quiet && !hasRow(path[0]));
+  return own && (own.message.endsWith('.') ? own.message : `${pathText(own.path) || 'This'} ${own.message}.`);
+}
+
+/** A failed union reports on all of its variants; this keeps what is about the one on screen. */
+export function ofVariant(variant: Field, value: unknown, problems: Problem[]): Problem[] {
+  const kept = problems.filter(({ path: [key], message }) => {
+    if (key === undefined) return !/^must (match exactly one|be \w+( or \w+)*, not )/.test(message);
+    if (variant.kind !== 'object' || !isObject(value)) return true;
+    const property = variant.properties.find(({ name }) => name === key);
+    if (!property || message === 'is not allowed') return false;
+    if (message === 'is required') return property.required;
+    return property.kind !== 'choice' || !fits(property, valueAt(value, property.name));
+  });
+  return kept.length > 0 ? kept : problems;
 }
 
 export function focusFirstProblem(form: HTMLElement | null): void {
