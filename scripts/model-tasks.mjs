@@ -79,7 +79,7 @@ for (const [servers, question, tool, ...checks] of TASKS) {
     stderr.includes(tool) &&
     checks.every((check) => (check instanceof RegExp ? check.test(stdout) : check()));
   if (ok) passed++;
-  console.log(`${ok ? 'pass' : 'FAIL'}  ${question} (${Math.round((Date.now() - started) / 1000)} s)`);
+  console.log(ok ? 'pass' : 'FAIL', question, `(${Math.round((Date.now() - started) / 1000)} s)`);
   console.log(`${stderr}${stdout}`.trim().replaceAll(/^/gm, '      '));
 }
 console.log(`${passed} of ${TASKS.length} passed`);

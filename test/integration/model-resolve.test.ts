@@ -1,8 +1,13 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { connect } from 'node:net';
 import { join } from 'node:path';
+import { pipeline } from 'node:stream';
 import { endpointOf, parseBaseUrl } from '../../src/core/models/address';
 import { resolveModel } from '../../src/core/models/resolve';
+import { cliIn } from '../fixtures/cli';
 import { requestOf, useModels } from '../fixtures/model';
 import { tempDir, testPorts } from '../fixtures/ports';
 
@@ -83,6 +88,27 @@ describe('finding the model', () => {
     }
   });
 
+  it('answers `ask --base-url` through the proxy that the environment names', async () => {
+    const tunnels = [];
+    const proxy = createServer().on('connect', ({ url }, socket) => {
+      tunnels.push(url);
+      const upstream = connect(Number(new URL(endpoint.url).port), '127.0.0.1');
+      socket.write('HTTP/1.1 200 OK\r\n\r\n');
+      pipeline(socket, upstream, socket, () => {});
+    });
+    await once(proxy.listen(0, '127.0.0.1'), 'listening');
+    const env = {
+      OPENAI_API_KEY: OWN,
+      http_proxy: `http://127.0.0.1:${proxy.address().port}`,
+      no_proxy: 'none.invalid',
+    };
+    const ask = () => cliIn([]).run(['ask', 'Hi', '--base-url', endpoint.url, '--model', 'm'], { env });
+    const { code, stdout, stderr } = await ask().finally(() => proxy.close());
+    assert.deepEqual([code, stdout.trim(), tunnels], [0, 'Ok', [new URL(endpoint.url).host]], stderr);
+    assert.equal(endpoint.requests[0].headers.authorization, `Bearer ${OWN}`);
+    assert.match((await ask()).stderr, /Could not reach the model.*the proxy 127/);
+  });
+
   it('moves credentials out of the URL', async () => {
     const baseUrl = endpoint.url.replace('//', '//me:p%40ss@');
     assert.equal((await sent({ name: 'm', baseUrl }, editorPorts())).headers.authorization, `Basic ${btoa('me:p@ss')}`);
@@ -120,7 +146,7 @@ describe('finding the model', () => {
       const ports = editorPorts();
       const asked = confirming(ports);
       const workspace = withDotEnv(
-        `\uFEFFOPENAI_BASE_URL="${endpoint.url}"\r\n# key\r\nexport OPENAI_API_KEY=its-own\r\nOPENAI_MODEL=m\r\n`,
+        `\uFEFFOPENAI_BASE_URL="${endpoint.url}"\r\n  \r\n  # key\r\nexport OPENAI_API_KEY=its-own\r\nOPENAI_MODEL=m\r\n`,
       );
       await sent({}, ports, workspace);
       assert.equal((await sent({}, ports, workspace)).headers.authorization, 'Bearer its-own');

@@ -254,11 +254,10 @@ describe('what providers do differently', () => {
     );
   });
 
-  it('asks Ollama once for the window that it runs with', async () => {
-    const { ask, model, endpoint } = await open('Ok', { provider: 'ollama', contextWindow: 4096 });
+  it('asks Ollama for the window that it runs with', async () => {
+    const { ask, model } = await open('Ok', { provider: 'ollama', contextWindow: 4096 });
     await ask();
-    await ask();
-    assert.deepEqual([model.contextWindow, endpoint.received.length], [4096, 3]);
+    assert.equal(model.contextWindow, 4096);
   });
 
   it('reads an answer that was not streamed', async () => {

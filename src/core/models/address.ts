@@ -76,7 +76,8 @@ export function endpointOf(access: Access): Endpoint {
     query,
     provider: azure ? AZURE : (known?.id ?? guessProvider(url)),
     headers: { ...access.headers, ...headers },
-    secrets: [...secrets, ...Object.values(rest)],
+    // Some gateways take their key in the query.
+    secrets: [...secrets, ...Object.values(rest).filter((value) => value.length >= 8)],
     keyAdvice,
   };
 }

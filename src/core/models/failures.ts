@@ -1,7 +1,8 @@
 import { APIError } from 'openai';
 
+import { Failure } from '../../shared/failure';
 import { isObject } from '../../shared/json';
-import { clip, messageOf } from '../../shared/text';
+import { messageOf, oneLine, printable } from '../../shared/text';
 import { mask } from '../config/mask';
 import { isContextFull } from './context-window';
 import type { Endpoint, ModelFailure } from './types';
@@ -10,10 +11,13 @@ import type { Endpoint, ModelFailure } from './types';
 export interface Fault {
   /** Absent when no answer came, or when the error arrived inside a stream. */
   status?: number;
-  /** The endpoint's own words and error code, free of credentials. */
-  detail: string;
   code: string;
-  network?: true;
+  /** The code and the endpoint's own message, to match against. They may hold a credential, so are never shown. */
+  words: string;
+  /** That message as it may be shown. */
+  detail: string;
+  /** No answer came. A proxy-aware fetch has already explained why. */
+  network?: 'raw' | 'explained';
   retryAfterMs?: number;
 }
 
@@ -34,8 +38,9 @@ function wordsOf(error: unknown): string {
   return `${wordsOf(inner)} ${isObject(error.metadata) ? wordsOf(error.metadata.raw) : ''}`;
 }
 
-function retryAfterMs(headers: Headers | undefined): number | undefined {
-  const after = headers?.get('retry-after');
+/** From the headers, or else from the message, where Gemini puts it. */
+function retryAfterMs(headers: Headers | undefined, words: string): number | undefined {
+  const after = headers?.get('retry-after') ?? /(?:retry|try again) in ([\d.]+)s/.exec(words)?.[1];
   const exact = headers?.get('retry-after-ms');
   const ms = exact ? Number(exact) : after ? Number(after) * 1000 : NaN;
   const wait = Number.isNaN(ms) ? Date.parse(after ?? '') - Date.now() : ms;
@@ -43,28 +48,24 @@ function retryAfterMs(headers: Headers | undefined): number | undefined {
 }
 
 export function faultOf(error: unknown, { secrets }: Endpoint): Fault {
-  const tidy = (text: string) =>
-    clip(
-      mask(text, secrets)
-        .replaceAll(/[\s\p{Cc}]+/gu, ' ')
-        .trim(),
-      400,
-    );
-  const codeOf = (body: unknown) => (isObject(body) ? JSON.stringify([body.code, body.type]) : '');
-  if (error instanceof StreamError) return { detail: tidy(wordsOf(error.reported)), code: codeOf(error.reported) };
+  const describe = (said: string, body: unknown) => {
+    const codes = isObject(body) ? [body.code, body.type].filter((code) => typeof code !== 'object') : [];
+    const code = codes.join(' ').trim();
+    return { code, words: `${code} ${said.slice(0, 2000)}`, detail: printable(oneLine(mask(said, secrets), 400)) };
+  };
+  if (error instanceof StreamError) return describe(wordsOf(error.reported), error.reported);
   if (error instanceof APIError && error.status) {
     const { status, headers, error: body } = error as APIError<number>;
-    const words = wordsOf(body) || error.message.replace(/^\d+ (status code \(no body\)|\s*<[^]*)?/, '');
-    return { status, detail: tidy(words), code: codeOf(body), retryAfterMs: retryAfterMs(headers) };
+    const said = wordsOf(body) || error.message.replace(/^\d+ (status code \(no body\)|\s*<[^]*)?/, '');
+    return { status, ...describe(said, body), retryAfterMs: retryAfterMs(headers, said) };
   }
   let cause = error;
   while (cause instanceof Error && cause.cause) cause = cause.cause;
-  const code = isObject(cause) && typeof cause.code === 'string' ? cause.code : '';
-  return { network: true, code, detail: tidy(messageOf(cause)) };
+  return { network: cause instanceof Failure ? 'explained' : 'raw', ...describe(messageOf(cause), cause) };
 }
 
 const isOutOfCredit = (fault: Fault) => fault.status === 402 || fault.code.includes('insufficient_quota');
-const isTooLong = (fault: Fault) => fault.status === 413 || isContextFull(`${fault.code} ${fault.detail}`);
+const isTooLong = (fault: Fault) => fault.status === 413 || isContextFull(fault.words);
 const isRateLimit = (fault: Fault) => fault.status === 429 || /rate_limit|429/.test(fault.code);
 
 /** Whether the same request may succeed a little later. */
@@ -91,13 +92,14 @@ function networkAdvice({ code, detail }: Fault): string {
 
 export function explain(fault: Fault, endpoint: Endpoint, model?: string): ModelFailure {
   const { baseUrl, keyAdvice } = endpoint;
-  const { status = 0, detail } = fault;
+  const { status = 0, detail, words } = fault;
   const said = detail ? ` (${detail.replace(/\.$/, '')})` : '';
   const other = (message: string): ModelFailure => ({ kind: 'other', message });
 
+  if (fault.network === 'explained') return other(`Could not reach the model at ${baseUrl}. ${detail}`);
   if (fault.network) return other(`Could not reach the model at ${baseUrl}: ${networkAdvice(fault)}.`);
   // The endpoint's own words are left out, as they often quote part of the key.
-  if (status === 401 || (status === 400 && /api key/i.test(detail))) {
+  if (status === 401 || (status === 400 && /api key/i.test(words))) {
     const hasKey = endpoint.headers.authorization ?? endpoint.headers['api-key'];
     return { kind: 'auth', message: `${baseUrl} ${hasKey ? 'rejected the' : 'needs an'} API key; ${keyAdvice}.` };
   }
@@ -112,12 +114,12 @@ export function explain(fault: Fault, endpoint: Endpoint, model?: string): Model
     return { kind: 'rateLimit', message: `The rate limit at ${baseUrl} was reached${said}; retry ${when}.` };
   }
   if (status === 403) return { kind: 'auth', message: `${baseUrl} denied access${said}; ${keyAdvice}.` };
-  if (/not support tool|support tool use|tool choice requires|--jinja/i.test(detail)) {
+  if (/not support tool|support tool use|tool choice requires|--jinja/i.test(words)) {
     return other(
       `${model} cannot call tools at ${baseUrl}${said}; select a model that can, or switch tool calling on in the server.`,
     );
   }
-  if (status === 404 && model && /model|deployment/i.test(`${fault.code} ${detail}`)) {
+  if (status === 404 && model && /model|deployment/i.test(words)) {
     return other(`${baseUrl} has no model "${model}"${said}; correct the name, or select another model.`);
   }
   if (status === 404 || status === 405) {

@@ -19,7 +19,7 @@ interface ModelOptions {
   endpoint: Endpoint;
   name: string;
   api: 'auto' | 'chat' | 'responses';
-  log: Ports['log'];
+  ports: Pick<Ports, 'log' | 'fetch'>;
   patience?: Patience;
 }
 
@@ -46,8 +46,8 @@ function brokenAnswer(how: BrokenAnswer['how'], { baseUrl }: Endpoint, name: str
 }
 
 /** A model behind an OpenAI-style HTTP API. It learns what its endpoint refuses, and asks again without it. */
-export function createModel({ endpoint, name, api, log, patience }: ModelOptions): Model {
-  const client = createClient(endpoint);
+export function createModel({ endpoint, name, api, ports: { log, fetch }, patience }: ModelOptions): Model {
+  const client = createClient(endpoint, fetch);
   const refused = new Set<Feature>();
   const withheld = new WeakSet<object>();
   const prefersResponses =
@@ -66,18 +66,18 @@ export function createModel({ endpoint, name, api, log, patience }: ModelOptions
   }
 
   /** Gives up whatever the endpoint objected to. Each thing is given up once, so asking again always ends. */
-  function giveWay({ status, detail, code, network }: Fault, { messages }: ModelRequest): boolean {
+  function giveWay({ status, words, network }: Fault, { messages }: ModelRequest): boolean {
     if (network || status === 401 || status === 429) return false;
-    const feature = REFUSALS.find(([one, words]) => !refused.has(one) && words.test(detail))?.[0];
+    const feature = REFUSALS.find(([one, pattern]) => !refused.has(one) && pattern.test(words))?.[0];
     if (feature) return Boolean(refused.add(feature));
-    if (/image|vision|multi-?modal/i.test(detail)) {
+    if (/image|vision|multi-?modal/i.test(words)) {
       return withhold(messages.flatMap((message) => (message.role === 'assistant' ? [] : (message.images ?? []))));
     }
-    if (/encrypted.content|reasoning_(content|details)|signature/i.test(code + detail)) {
+    if (/encrypted.content|reasoning_(content|details)|signature/i.test(words)) {
       return withhold(messages.flatMap((message) => (message.role === 'assistant' && message.replay) || []));
     }
-    const lacksResponses = /operation.*(unsupported|not work)|model (is )?not supported|responses api/i.test(detail);
-    if (api !== 'auto' || !responses || !(lacksResponses || (status === 404 && !/model|deployment/i.test(detail))))
+    const lacksResponses = /operation.*(unsupported|not work)|model (is )?not supported|responses api/i.test(words);
+    if (api !== 'auto' || !responses || !(lacksResponses || (status === 404 && !/model|deployment/i.test(words))))
       return false;
     responses = false;
     return true;
@@ -113,11 +113,11 @@ export function createModel({ endpoint, name, api, log, patience }: ModelOptions
       const outcome = typeof reply.end === 'string' ? reply.end : reply.end.message;
       if (log.isDebug()) log.write('debug', `Model ${name}, ${duration(performance.now() - started)}: ${outcome}`);
       if (reply.end === 'done' && endpoint.provider === 'ollama')
-        model.contextWindow ??= await ollamaContextWindow(client, name);
+        model.contextWindow = (await ollamaContextWindow(client, name)) ?? model.contextWindow;
       if (!fault) return reply;
 
       if (typeof reply.end !== 'string' && reply.end.kind === 'contextFull') {
-        model.contextWindow = contextWindowIn(fault.detail) ?? model.contextWindow;
+        model.contextWindow = contextWindowIn(fault.words) ?? model.contextWindow;
         return reply;
       }
       if (giveWay(fault, request)) {

@@ -101,12 +101,13 @@ export async function resolveModel(settings: ModelSettings, ports: Ports, worksp
   if (api === 'vscode')
     throw modelFailure("VS Code's language models work only inside the editor; choose another API.");
   const [endpoint, name] = await locate(settings, ports, readSources(ports.env, workspace));
-  const id = hashOf([endpoint, name, api]);
+  const contextWindow = contextWindows(ports).get(`${endpoint.baseUrl} ${name}`);
+  const id = hashOf([endpoint, name, api, contextWindow]);
   const kept = latest.get(ports);
   if (kept?.id === id) return kept.model;
   const { createModel } = await import('./http-model');
-  const model = createModel({ endpoint, name, api, log: ports.log });
-  model.contextWindow = contextWindows(ports).get(`${endpoint.baseUrl} ${name}`);
+  const model = createModel({ endpoint, name, api, ports });
+  model.contextWindow = contextWindow;
   latest.set(ports, { id, model });
   return model;
 }

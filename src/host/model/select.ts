@@ -162,7 +162,7 @@ export async function selectModel(host: Host): Promise<void> {
     }));
   const fromEnvironment: Way = {
     label: 'Environment variables',
-    description: 'Clears the model settings, so that OPENAI_*, AZURE_OPENAI_* or .env apply',
+    description: 'OPENAI_*, AZURE_OPENAI_* or .env; clears the model settings',
     run: async () => ({}),
   };
   const ways: Way[] = [
