@@ -60,7 +60,7 @@ describe('expanding an entry', () => {
   });
 
   it("merges envFile under env, and lets arguments use the entry's variables", async () => {
-    const folder = tempDir({ '.env': '\ufeffA=1\r\n# note\r\nexport B="two words"\r\nC = 3 \r\nD=4' });
+    const folder = tempDir({ '.env': '\ufeffA=1\r\n  # note\r\nexport B=\t"two words"\r\n \r\n\tC = 3 \rD=4\n#E=5' });
     const { spec } = await expand(
       { command: 'x', args: ['${C}'], envFile: '.env', env: { A: 'own', D: null } },
       { folder },

@@ -102,9 +102,11 @@ function unknownKey(key: string, { dialect }: EntryContext): EntryProblem[] {
 }
 
 function readName(value: unknown): string | undefined {
-  const name = text(value ?? '', 'name');
+  const name = text(value ?? '', 'name').normalize();
   if (name.length > MAX_NAME || /[\p{Cc}\u202a-\u202e\u2066-\u2069]/u.test(name)) {
-    throw new Mistake(`A server's name must be one line of up to ${MAX_NAME} characters.`);
+    throw new Mistake(
+      `A server's name must have up to ${MAX_NAME} characters, and no line break, tab or control character.`,
+    );
   }
   return name || undefined;
 }

@@ -1,10 +1,9 @@
 import { existsSync } from 'node:fs';
-import { parseEnv } from 'node:util';
 import { Failure } from '../../shared/failure';
 import type { Ports } from '../ports';
 import { answerFor, wantedBy } from './answers';
 import { isCredentialName, mapCredentials, splitUserInfo } from './credentials';
-import { readText } from './files';
+import { parseDotEnv, readText } from './files';
 import { unsetVariable } from './mistake';
 import { absolutePath, expandHome, hasSlash, placeVariable } from './paths';
 import type { ExpandedSpec, ServerSpec, Target } from './spec';
@@ -26,7 +25,7 @@ export async function expandSpec(spec: ServerSpec, ports: Ports, { ask }: { ask:
   }
 
   // What `${NAME}` can mean besides the environment; it grows as the entry's own variables become known.
-  let own: Record<string, string | null | undefined> = {};
+  let own: ServerSpec['env'] = {};
   const valueOf = (variable: Variable): string => {
     const { kind, name, fallback } = variable;
     const known = placeVariable(variable, spec.folder) ?? answers.get(`${kind}:${name}`);
@@ -45,7 +44,7 @@ export async function expandSpec(spec: ServerSpec, ports: Ports, { ask }: { ask:
 
   const envFile = spec.envFile && path(spec.envFile);
   own = envFile ? readEnvFile(envFile) : {};
-  const env = { ...(own as ServerSpec['env']), ...mapStrings(spec.env, expand) };
+  const env = { ...own, ...mapStrings(spec.env, expand) };
   own = env;
   const cwd = spec.cwd && path(spec.cwd);
   const headers = mapValues(spec.headers, (value) => expand(value).trim());
@@ -74,10 +73,10 @@ export async function expandSpec(spec: ServerSpec, ports: Ports, { ask }: { ask:
   return { spec: expanded, secrets: [...new Set([...secrets].flatMap(spellings))] };
 }
 
-function readEnvFile(file: string): Record<string, string | undefined> {
+function readEnvFile(file: string): Record<string, string> {
   const text = readText(file);
   if (text === undefined) throw failure(`The envFile ${file} does not exist: create it, or correct the path.`);
-  return { ...parseEnv(text) };
+  return parseDotEnv(text);
 }
 
 function expandProgram(

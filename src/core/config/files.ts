@@ -1,4 +1,5 @@
 import { readFileSync, statSync } from 'node:fs';
+import { parseEnv } from 'node:util';
 import { parse, printParseErrorCode, visit } from 'jsonc-parser';
 import { Failure } from '../../shared/failure';
 import { clip } from '../../shared/text';
@@ -25,10 +26,21 @@ export function readText(file: string): string | undefined {
   return text;
 }
 
+/** The variables in a `.env` file's text. Node 20's parser trips over tabs, and glues a line without `=` to the next name. */
+export function parseDotEnv(text: string): Record<string, string> {
+  const lines = text
+    .split(/\r\n?|\n/)
+    .map((line) => line.trimEnd().replace(/^\s*(?:export\s+)?([\w.-]+)\s*=\s*/, '$1='));
+  const entries = Object.entries(parseEnv(lines.join('\n'))).map(
+    ([name, value = '']) => [name.split('\n').at(-1) ?? '', value] as const,
+  );
+  return Object.fromEntries(entries.filter(([name]) => /^[\w.-]+$/.test(name)));
+}
+
 const ADVICE: Record<string, string> = {
   InvalidEscapeCharacter: 'a backslash in a string must be doubled, or written as /',
   InvalidUnicode: 'a backslash in a string must be doubled, or written as /',
-  InvalidSymbol: 'names and text need straight double quotes',
+  InvalidSymbol: 'this is no JSON value; names and text need straight double quotes',
   InvalidCharacter: 'a string holds a tab or a line break',
   UnexpectedEndOfString: 'a string needs its closing quote',
   UnexpectedEndOfComment: 'a comment needs its closing */',
@@ -69,7 +81,8 @@ export function parseJsonc(written: string, name: string): { value: unknown; pro
         open.at(-1)?.add(key);
       },
       onError(code, offset, _length, line) {
-        const advice = ADVICE[printParseErrorCode(code)] ?? 'this is not valid JSON';
+        const fenced = text.startsWith('```', offset) ? 'remove the ``` lines around the JSON' : undefined;
+        const advice = fenced ?? ADVICE[printParseErrorCode(code)] ?? 'this is not valid JSON';
         if (!broken) problems.push({ severity: 'error', message: `${name}, line ${line + 1}: ${advice}.`, offset });
         broken = true;
       },

@@ -5,7 +5,8 @@ import { parseJsonc } from './files';
 export type Format = 'json' | 'toml' | 'yaml';
 
 /** Parses strictly: what is copied from must be whole. The parsers' own messages quote the text, so they are not shown. */
-export async function parseAs(format: Format, text: string, name: string): Promise<unknown> {
+export async function parseAs(format: Format, written: string, name: string): Promise<unknown> {
+  const text = written.replace(/\r\n?/g, '\n');
   if (format === 'json') {
     const { value, problems } = parseJsonc(text, name);
     const error = problems.find(({ severity }) => severity === 'error');

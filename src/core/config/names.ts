@@ -19,7 +19,8 @@ export function defaultName(definition: Definition): string {
   const name = /^https?:\/\//.test(subject) ? hostOf(subject) : stemOf(subject);
   return (
     name
-      .replace(/[^\p{L}\p{N}._-]+/gu, '-')
+      .normalize()
+      .replace(/[^\p{L}\p{M}\p{N}._-]+/gu, '-')
       .slice(0, 60)
       .replace(/^-|-$/g, '') || 'server'
   );
