@@ -9,6 +9,7 @@ const dir = tempDir({
   'old.py': 'from mcp.server.fastmcp import FastMCP',
   'inline.py': '# /// script\n# ///',
   'uv/pyvenv.cfg': 'home = /x\nuv = 0.9.0\n',
+  'system/lib/python3.11/EXTERNALLY-MANAGED': '',
   'package.json': { dependencies: { zod: '4' } },
   'pnpm/package.json': {},
   'pnpm/pnpm-lock.yaml': '',
@@ -68,6 +69,8 @@ describe('explaining an exit', () => {
       /exited with code 3: Error: boom$/,
       { code: 3 },
     ],
+    ['/bin/npx', 'npm error notarget No matching version found for a@9.9.\nnpm error more', /has no package a@9.9\. /],
+    [join(dir, 'system/bin/python3.11'), missing('mcp'), /-m venv .*\.venv'? && .* -m pip install mcp$/],
     ['/bin/x', '', /ended by SIGKILL/, { code: null, signal: 'SIGKILL' }],
     [python, `${missing('optional')}carrying on\nValueError: the real cause\n`, /the real cause/],
   ]) {

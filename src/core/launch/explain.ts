@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
-import { basename, dirname, join, parse } from 'node:path';
+import { basename, dirname, join, parse, sep } from 'node:path';
 import { Failure, type Fix } from '../../shared/failure';
 import { clip } from '../../shared/text';
 import { commandLine, fixedBy, notInstalled } from './advice';
-import { head } from './machine';
+import { head, localMachine } from './machine';
 import type { Exit, Launch } from './types';
 
 const CHOOSE: Fix = { kind: 'chooseInterpreter' };
@@ -52,7 +52,7 @@ const RECOGNISED: [RegExp, (launch: Launch, found: string) => Failure][] = [
       fixedBy('This Node cannot run the TypeScript in the server by itself.', npmInstall(launch, '--save-dev', 'tsx')),
   ],
   [
-    /npm (?:error|ERR!) 404 .{0,80}'([^'\s]+)' (?:is not in|could not be found)/,
+    /npm (?:error|ERR!) (?:404 .{0,80}'|notarget No matching version found for )([^'\s]+)(?:' (?:is not in|could not)|\.$)/m,
     (_, name) => new Failure(`The npm registry has no package ${name}. Check its name and version.`, [SETTING]),
   ],
   [
@@ -148,10 +148,25 @@ function pythonFix(launch: Launch, problem: string, requirement: string): Failur
       [SETTING],
     );
   }
+  if (!launch.env.VIRTUAL_ENV && isExternallyManaged(command)) {
+    const venv = join(script && !script.startsWith(launch.cwd + sep) ? dirname(script) : launch.cwd, '.venv');
+    const steps = [
+      [command, '-m', 'venv', venv],
+      [join(venv, 'bin/python'), '-m', 'pip', 'install', requirement],
+    ];
+    const cause = `${command} ${problem}, and pip may not change it, so the server needs a virtual environment.`;
+    return fixedBy(cause, steps.map((step) => commandLine(step)).join(' && '), CHOOSE);
+  }
   // uv makes environments without pip.
   const isOfUv = /^uv = /m.test(head(join(command, '../../pyvenv.cfg')));
   const install = isOfUv ? ['uv', 'pip', 'install', '--python', command] : [command, '-m', 'pip', 'install'];
   return fixedBy(`${command} ${problem}.`, commandLine([...install, requirement]), CHOOSE);
+}
+
+/** Debian's and Homebrew's Pythons refuse `pip install` (PEP 668). */
+function isExternallyManaged(python: string): boolean {
+  const file = localMachine({}).realPath(python);
+  return existsSync(join(file, '../../lib', basename(file), 'EXTERNALLY-MANAGED'));
 }
 
 function missingPackage(launch: Launch, name: string): Failure {

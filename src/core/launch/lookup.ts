@@ -37,9 +37,10 @@ export async function findProgram(search: Search, ...names: string[]): Promise<s
   note('on PATH', onPath && `${onPath}, but PATH holds only system folders`);
 
   if (!search.isWindows) {
-    const login = splitPath(search, await loginPath(search));
+    const answer = await loginPath(search);
+    const login = splitPath(search, answer);
     const program = programIn(search, login, ...names);
-    note("on the login shell's PATH", program);
+    note("on the login shell's PATH", answer ? program : 'the shell gave no PATH in time');
     if (program) {
       search.searchPath = [...new Set(onPath ? [...login, ...search.searchPath] : [...search.searchPath, ...login])];
       return program;

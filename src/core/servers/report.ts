@@ -1,20 +1,10 @@
 import { FIX_LABELS } from '../../shared/failure';
 import { count, duration } from '../../shared/text';
 import { commandLine } from '../launch/advice';
+import { STATE_LABELS } from './status';
 import type { Diagnosis, Server } from './types';
 
 const TRANSPORTS = { stdio: 'stdio', streamable: 'Streamable HTTP', sse: 'HTTP + SSE' };
-const STATES = {
-  disabled: 'disabled in its entry',
-  untrusted: 'waiting for the workspace to be trusted',
-  unaccepted: 'waiting for you to accept its definition',
-  idle: 'ready; starts on first use',
-  starting: 'starting',
-  running: 'running',
-  stopped: 'stopped',
-  needsSignIn: 'waiting for you to sign in',
-  failed: 'failed',
-};
 
 /** The plain text behind "Diagnose server" and `mcp-agent doctor`. It names variables, never their values. */
 export function diagnosisReport(
@@ -47,5 +37,5 @@ export function diagnosisReport(
   const lines = rows.flatMap(([label, value]) =>
     value ? value.split('\n').map((line, index) => `  ${(index === 0 ? label : '').padEnd(12)}${line}`.trimEnd()) : [],
   );
-  return [`${spec.name}: ${STATES[state.kind]}`, ...lines].join('\n');
+  return [`${spec.name}: ${STATE_LABELS[state.kind]}`, ...lines].join('\n');
 }

@@ -21,9 +21,9 @@ export class ServerOutput {
   /** Starts at a line or a word, so that no part of a credential escapes masking by being cut in two. */
   get stderrTail(): string {
     const { recent } = this;
-    if (recent.length <= TAIL_CHARACTERS) return printable(recent);
+    if (recent.length <= TAIL_CHARACTERS) return withoutControls(recent);
     const tail = recent.slice(-TAIL_CHARACTERS);
-    return printable(tail.replace(tail.trimEnd().includes('\n') ? /^[^\n]*\n/ : /^\S*/, ''));
+    return withoutControls(tail.replace(tail.trimEnd().includes('\n') ? /^[^\n]*\n/ : /^\S*/, ''));
   }
 
   stderr(text: string): void {
@@ -48,7 +48,7 @@ export class ServerOutput {
     const line =
       text.length > LINE_CHARACTERS ? `${wholeWords(text.slice(0, LINE_CHARACTERS))}… (long line cut)` : text;
     this.spent += Math.min(text.length, LINE_CHARACTERS) + LINE_COST;
-    this.write(printable(line).trimEnd());
+    this.write(withoutControls(line).trimEnd());
     if (this.spent > WINDOW_CHARACTERS) this.write('The server prints too much; some of its output is left out.');
   }
 
@@ -68,6 +68,6 @@ function wholeWords(text: string): string {
   return text.slice(0, Math.max(text.lastIndexOf(' '), text.lastIndexOf(','), 0));
 }
 
-function printable(text: string): string {
+function withoutControls(text: string): string {
   return stripVTControlCharacters(text).replaceAll(/[^\P{Cc}\n\t]/gu, '');
 }
