@@ -48,7 +48,7 @@ function findNode22() {
 
 function run(node, scenario, revision) {
   const results = join(work, 'results', `${revision ?? 'extra'}-${scenario.replaceAll('/', '-')}`);
-  const args = ['client', '--command', 'node client.cjs', '--scenario', scenario, '-o', results];
+  const args = ['client', '--command', 'node client.mjs', '--scenario', scenario, '-o', results];
   if (revision) args.push('--spec-version', revision);
   const { status } = spawnSync(node, [join(suite, 'dist', 'index.js'), ...args], { cwd: work });
   const files = existsSync(results) ? readdirSync(results, { recursive: true }) : [];
@@ -69,8 +69,13 @@ const node = findNode22();
 rmSync(work, { recursive: true, force: true });
 await build({
   entryPoints: [join(ROOT, 'test', 'conformance', 'client.ts')],
-  outfile: join(work, 'client.cjs'),
+  outdir: work,
+  outExtension: { '.js': '.mjs' },
+  // Split as the product is, which changes what import() of a CommonJS package gives.
   bundle: true,
+  splitting: true,
+  format: 'esm',
+  banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
   platform: 'node',
   mainFields: ['module', 'main'],
   logLevel: 'error',

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
+import { cliIn } from '../fixtures/cli';
 import { testPorts, until } from '../fixtures/ports';
 import { call, useRegistries } from '../fixtures/registry';
 import { closeWebServers, listen, protectedServer, sendJson } from '../fixtures/servers/web';
@@ -116,6 +117,13 @@ describe('OAuth', () => {
     await until(() => user.pages.length === 2);
     await Promise.all([server.stop(), waiting]);
     assert.equal(server.state.kind, 'stopped');
+  });
+
+  it('works in the built command line', async () => {
+    const { web } = await protectedServer();
+    const oauth = { clientId: 'known', clientSecret: 'known-client-secret', grant: 'client_credentials' };
+    const outcome = await cliIn({ web: { url: web.url, oauth } }).run(['call', 'echo', '{"text":"hi"}', '--trust']);
+    assert.deepEqual([outcome.stdout.trim(), outcome.code], ['hi', 0], outcome.stderr);
   });
 
   it('uses client credentials unattended, and only with the issuer that first got them', async () => {

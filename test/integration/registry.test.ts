@@ -149,6 +149,17 @@ describe('the registry', () => {
       stderr: secret,
       message: { method: 'notifications/message', params: { data: { secret } } },
     });
+    const echoed = {
+      content: [{ type: 'text', text: await call(server, 'echo', { text: secret }) }],
+      structuredContent: { [secret]: [1, secret] },
+    };
+    const clean = { content: [{ type: 'text', text: 'Nothing to hide' }] };
+    assert.equal(echoed.content[0].text, secret);
+    assert.deepEqual(server.redact(echoed), {
+      content: [{ type: 'text', text: '***' }],
+      structuredContent: { '***': [1, '***'] },
+    });
+    assert.equal(server.redact(clean), clean);
     const shown = [await call(server, 'fail', { text: secret })];
     shown.push(
       await call(server, 'emit', { reply: { error: { code: 1, message: secret } } }).catch((error) => error.stack),

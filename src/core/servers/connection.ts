@@ -184,7 +184,7 @@ export class Connection {
     if (this.kind === 'streamable' && this.capabilities.tools?.listChanged && !tool.annotations?.readOnlyHint) {
       await sleep(LIST_CHANGE_GRACE_MS);
     }
-    return result.isError ? this.context.log.maskAll(result) : result;
+    return result.isError ? this.context.log.redact(result) : result;
   }
 
   /** Asks for log messages and list changes. A server that refuses still works. */

@@ -60,20 +60,20 @@ export class ListingStore {
     const { log } = this.context;
     const before = this.listing;
     const tools = fetched.tools.map((tool) => {
-      const shown = tool.description ? { ...tool, description: log.mask(tool.description) } : tool;
+      const shown = { ...log.redact(tool), name: tool.name, inputSchema: tool.inputSchema };
       const known = this.find(tool.name);
       return known && isDeepStrictEqual(known, shown) ? known : shown;
     });
     const isSameTools = tools.length === before.tools.length && tools.every((tool, i) => tool === before.tools[i]);
     const listing = { ...fetched, tools: isSameTools ? before.tools : tools };
-    if (listing.instructions) listing.instructions = log.mask(listing.instructions);
+    if (listing.instructions) listing.instructions = log.redact(listing.instructions);
     const isSame = isSameTools && isDeepStrictEqual(before, listing);
     if (isSame && version === this.version) return false;
     if (!isSameTools && this.version !== undefined) this.changes = this.compare(tools);
     this.show(isSame ? before : listing, version);
     this.write(async () => {
       // Masking a schema would change what the tool accepts, so a list that holds a credential is not kept.
-      const holdsSecret = !isDeepStrictEqual(log.maskAll(listing), listing);
+      const holdsSecret = log.redact(listing) !== listing;
       await (holdsSecret ? this.records.delete(this.key) : this.records.set(this.key, { version, listing }));
     });
     return !isSame;

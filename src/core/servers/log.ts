@@ -30,10 +30,17 @@ export class ServerLog {
     return this.secrets.length > 0 ? mask(text, this.secrets) : text;
   }
 
-  maskAll<T extends object>(value: T): T {
-    return JSON.parse(JSON.stringify(value), (_, item: unknown) =>
-      typeof item === 'string' ? this.mask(item) : item,
-    ) as T;
+  /** Masks every string in a JSON value. */
+  maskAll<T>(value: T): T {
+    return maskJson(value, this.secrets);
+  }
+
+  /** As `maskAll`, for content: a password that could be an ordinary word is not worth garbling a document. */
+  redact<T>(value: T): T {
+    return maskJson(
+      value,
+      this.secrets.filter((secret) => secret.length >= (/^[a-z]+$/i.test(secret) ? 16 : 8)),
+    );
   }
 
   /** Any error as a Failure that is safe to show. A Failure keeps its class. */
@@ -61,4 +68,16 @@ export class ServerLog {
     this.write(level, text);
     if (this.budget <= 0) this.write('warn', 'Too much output: the rest of this minute is left out of the log.');
   }
+}
+
+/** Gives back the same object where nothing matched. */
+function maskJson<T>(value: T, secrets: string[]): T {
+  if (secrets.length === 0) return value;
+  if (typeof value === 'string') return mask(value, secrets) as T;
+  if (typeof value !== 'object' || value === null) return value;
+  const before = Object.entries<unknown>(value as Record<string, unknown>);
+  const isList = Array.isArray(value);
+  const after = before.map(([key, item]) => [isList ? key : mask(key, secrets), maskJson(item, secrets)] as const);
+  if (after.every(([key, item], i) => key === before[i]?.[0] && item === before[i][1])) return value;
+  return (isList ? after.map(([, item]) => item) : Object.fromEntries(after)) as T;
 }

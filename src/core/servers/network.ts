@@ -1,5 +1,3 @@
-import { readFile } from 'node:fs/promises';
-import { rootCertificates } from 'node:tls';
 import type { FetchLike } from '@modelcontextprotocol/client';
 import { Failure } from '../../shared/failure';
 import { isObject } from '../../shared/json';
@@ -19,7 +17,9 @@ export async function openNetwork(
   onTooLarge?: (requestId: string | number, failure: Failure) => void,
 ): Promise<Network> {
   // The editor patches fetch to apply its own proxy settings and the system's certificates.
-  const network = ports.editor ? { fetch, close: async () => {} } : await fromEnvironment(ports.env);
+  const network = ports.editor
+    ? { fetch, close: async () => {} }
+    : await (await import('./undici-fetch')).undiciFetch(ports.env, (url) => proxyFor(url, ports.env));
   return {
     close: () => network.close(),
     async fetch(url, init) {
@@ -42,29 +42,6 @@ export function isSafePage(address: string): boolean {
   if (!URL.canParse(address)) return false;
   const { protocol, hostname } = new URL(address);
   return protocol === 'https:' || (protocol === 'http:' && ['localhost', '127.0.0.1', '[::1]'].includes(hostname));
-}
-
-async function fromEnvironment(env: NodeJS.ProcessEnv): Promise<Network> {
-  const undici = await import('undici');
-  const caFile = env.NODE_EXTRA_CA_CERTS || env.SSL_CERT_FILE;
-  // Node itself only warns about a missing file, and the certificate error that may follow names the variable.
-  const extra = caFile && (await readFile(caFile, 'utf8').catch(() => ''));
-  const tls = extra ? { ca: [...rootCertificates, extra] } : {};
-  // A call's own timeout applies instead, and a notification stream may be silent for hours.
-  const options = { headersTimeout: 0, bodyTimeout: 0, connect: tls };
-  const agents = new Map<string | undefined, import('undici').Dispatcher>();
-  return {
-    async fetch(url, init) {
-      const uri = proxyFor(new URL(url), env);
-      const dispatcher =
-        agents.get(uri) ??
-        (uri ? new undici.ProxyAgent({ ...options, uri, requestTls: tls, proxyTls: tls }) : new undici.Agent(options));
-      agents.set(uri, dispatcher);
-      const request = { ...init, headers: [...new Headers(init?.headers)], dispatcher };
-      return (await undici.fetch(url, request as import('undici').RequestInit)) as unknown as Response;
-    },
-    close: () => Promise.all([...agents.values()].map((agent) => agent.destroy())),
-  };
 }
 
 function proxyFor(url: URL, env: NodeJS.ProcessEnv): string | undefined {

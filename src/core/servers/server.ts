@@ -123,6 +123,10 @@ export class ManagedServer implements Server {
     }, options.signal);
   }
 
+  redact(result: ToolResult): ToolResult {
+    return this.context.log.redact(result);
+  }
+
   takeReset(): boolean {
     const { wasReset } = this.life;
     this.life.wasReset = false;

@@ -65,6 +65,8 @@ export interface Server {
   /** Resolves once connected, with `listing` checked against the live server. */
   connect(signal?: AbortSignal): Promise<void>;
   callTool(name: string, args: JsonObject, options: CallOptions): Promise<ToolResult>;
+  /** The result with this server's credentials masked, or the same object if it holds none. */
+  redact(result: ToolResult): ToolResult;
   /** True once after a crash, drop or restart lost whatever state the server held. */
   takeReset(): boolean;
   /** These are the user's own actions. They never reject: `state` tells the outcome. */
