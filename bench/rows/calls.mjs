@@ -22,11 +22,11 @@ export async function* coreCalls() {
   });
 }
 
-/** `run` sends a job to the process that makes the calls. */
-export async function memoryRow(where, run) {
+/** `host` is the process that makes the calls. */
+export async function memoryRow(where, host) {
   const heapAfter = async (times) => {
-    await run('call', { bytes: 1000, times });
-    return run('heap');
+    await host.run('call', { bytes: 1000, times });
+    return host.run('heap');
   };
   const figures = { 'after 1,000': await heapAfter(1000), [OURS]: await heapAfter(9000) };
   return row(`Memory after 10,000 calls, ${where}`, 'MB', figures, within(1.2, 'after 1,000'));
@@ -36,7 +36,7 @@ export async function* coreMemory() {
   const worker = await startWorker(OURS);
   try {
     await worker.open({ servers });
-    yield await memoryRow('core alone', worker.run);
+    yield await memoryRow('core alone', worker);
   } finally {
     await worker.stop();
   }

@@ -78,7 +78,7 @@ export async function* editorCalls() {
     const { version } = await editor.run('start');
     // The editor's own start-up must be over, or its allocations would count as ours.
     await editor.run('callBuiltIn', { bytes: 100, times: 20 });
-    const memory = await memoryRow('whole extension host', editor.run);
+    const memory = await memoryRow('whole extension host', editor);
     for (const [size, bytes, times] of [
       ['small', 100, 20],
       ['1 MB', MB, 1],

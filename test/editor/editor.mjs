@@ -30,8 +30,18 @@ function quickInputHelpers(page) {
     async command(title) {
       // A key pressed in a webview reaches the workbench late or never, so take the focus out first.
       await page.evaluate(() => document.activeElement?.tagName === 'IFRAME' && document.activeElement.blur());
-      await page.keyboard.press('F1');
-      await box.fill(`>${title}`);
+      // An open palette does not learn of commands that arrive while the window is still starting.
+      for (let tries = 6; ; tries--) {
+        await page.keyboard.press('F1');
+        await box.fill(`>${title}`);
+        try {
+          await quickRow(title).first().waitFor({ timeout: 5000 });
+          break;
+        } catch (error) {
+          if (tries === 1) throw error;
+          await page.keyboard.press('Escape');
+        }
+      }
       await quickRow(title).first().click();
     },
     /** Clicks the quick pick's row that holds `text`. `filter` is typed first, for a row that is out of view. */
@@ -115,7 +125,7 @@ export async function openEditor({ theme = 'dark', settings, open, helper, showV
     },
     /** Trusts the workspace of an editor that was opened with `trusted: false`. */
     async trust() {
-      await editor.command('Workspaces: Manage Workspace Trust');
+      await page.locator('.statusbar-item', { hasText: 'Restricted Mode' }).click();
       await page
         .locator('.workspace-trust-editor')
         .getByRole('button', { name: /^Trust\b/ })
