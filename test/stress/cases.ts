@@ -42,7 +42,7 @@ export const CASES = {
 };
 
 /** Why the host fails the case, or undefined when it passes. */
-export async function runCase(host, { servers = { a: {} }, steps = [[{}]], bend = undefined }) {
+export async function runCase(host, { servers = { a: {} }, steps = [[{}]], bend }) {
   const rig = createRig();
   const plan = steps.map((step, round) =>
     step.map((call, index) => ({ server: 'a', tool: 'echo', token: `t${round}${index}`, ...call })),

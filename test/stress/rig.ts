@@ -13,7 +13,7 @@ export function createRig() {
           .slice(0, -1)
           .map((line) => JSON.parse(line))
       : [];
-  const running = (server = undefined) =>
+  const running = (server?) =>
     entries()
       .filter((entry) => entry.pid && (!server || entry.server === server))
       .map(({ pid }) => pid)

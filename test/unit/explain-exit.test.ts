@@ -14,7 +14,7 @@ const dir = tempDir({
   'pnpm/package.json': {},
   'pnpm/pnpm-lock.yaml': '',
 });
-const explain = (command, stderr, { args = [], script = undefined, code = 1, signal = null } = {}) =>
+const explain = (command, stderr, { args = [], script, code = 1, signal = null } = {}) =>
   explainExit({ command, args, cwd: dir, env: {}, script: script && join(dir, script) }, { code, signal, stderr });
 const missing = (name) => `Traceback (most recent call last):\nModuleNotFoundError: No module named '${name}'\n`;
 

@@ -100,6 +100,11 @@ describe('choosing Python', () => {
     );
   });
 
+  it('follows a .venv file to its environment', async () => {
+    const { resolve } = describeMachine({ ...base, '/project/.venv': '/envs/p\n', ...venv('/envs/p') });
+    assert.equal((await resolve(SCRIPT)).command, '/envs/p/bin/python');
+  });
+
   it('goes on, and says so, when uv is missing or an environment is broken', async () => {
     const files = { [SCRIPT]: '# /// script\n', '/project/.venv/pyvenv.cfg': '', '/usr/bin/python3': PROGRAM };
     const { command, steps } = await describeMachine(files).resolve(SCRIPT);

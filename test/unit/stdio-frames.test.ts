@@ -6,7 +6,7 @@ import { ServerOutput } from '../../src/core/servers/stdio-output';
 const RUNS = { seed: 20_260_728, numRuns: 300 };
 const cuts = fc.array(fc.integer({ min: 1, max: 700 }), { minLength: 1 });
 
-function read(input, sizes = [Infinity], limit = undefined) {
+function read(input, sizes = [Infinity], limit?) {
   const seen = { message: [], text: [], oversized: [] };
   const sink = Object.fromEntries(Object.entries(seen).map(([kind, list]) => [kind, (item) => list.push(item)]));
   const reader = new FrameReader(sink, limit);

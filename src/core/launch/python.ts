@@ -95,6 +95,11 @@ function venvsIn({ machine, path }: Search, folder: string): string[] {
   const present = new Set(machine.list(folder));
   return VENV_NAMES.filter((name) => present.has(name))
     .map((name) => path.join(folder, name))
+    .map((root) => {
+      // Pipenv writes a .venv file that holds the path of the environment.
+      const isPointer = path.basename(root) === '.venv' && machine.kind(root) === 'file';
+      return isPointer ? path.resolve(folder, machine.head(root).trim() || root) : root;
+    })
     .filter((root) => machine.kind(root) === 'folder');
 }
 
