@@ -62,6 +62,17 @@ describe('scopes', () => {
     );
   });
 
+  it('runs one program once for each folder, and under the name that the API gave', () => {
+    const folders = [tempDir(), tempDir()];
+    const layers = folders.map((folder) => ({ scope: 'folder', folder, servers: ['uvx git', 'https://a.test'] }));
+    const runtime = { scope: 'runtime', servers: { mine: 'https://a.test' } };
+    const { servers } = readConfig([...layers, runtime], { folders, trusted: true });
+    assert.deepEqual(
+      servers.map(({ name }) => name),
+      [`git-${basename(folders[0])}`, 'a.test', `git-${basename(folders[1])}`, 'mine'],
+    );
+  });
+
   it('gives different servers different names, whatever their order', () => {
     const folder = tempDir();
     const entries = [
@@ -202,6 +213,10 @@ describe('what is accepted', () => {
 
   it('does not depend on where the entry stands', () => {
     assert.equal(definitionHash(configOf({ other: 'y', x: 'tool' }, folder).servers[1]), definitionHash(base));
+  });
+
+  it('shows shell code that poses as a credential', () => {
+    assert.match(describeDefinition(specOf({ command: 'sh', args: ['-c', 'TOKEN=$(./fetch) tool'] })), /\.\/fetch/);
   });
 
   it('shows line breaks and direction marks, which could forge a line', () => {

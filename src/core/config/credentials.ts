@@ -18,7 +18,7 @@ export function isCredentialName(name: string): boolean {
 
 /** A well-known kind of token, or a long run of mixed letters and digits. */
 export function looksLikeCredential(value: string): boolean {
-  if (KNOWN_TOKEN.test(value)) return true;
+  if (KNOWN_TOKEN.test(value) && /[\dA-Z]/.test(value)) return true;
   if (!/^[\w+=-]{24,}$/.test(value)) return false;
   return value
     .split(/[-_]/)

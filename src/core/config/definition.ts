@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { hashOf } from '../hash';
 import { mapCredentials } from './credentials';
 import { HIDDEN } from './mask';
@@ -14,7 +15,13 @@ export function definitionHash(spec: ServerSpec): string {
 
 /** Variables stay in view, since they tell which of the user's secrets an entry would get. */
 function withoutCredentials<T extends Definition>(definition: T): T {
+  const words = wordsOf(definition.target);
+  const script =
+    words.some((word) => /^(-[a-z]*[ce]|--eval|-command|\/c)$/i.test(word)) &&
+    /^((ba|z|da)?sh|cmd|pwsh|powershell|node|python3?)(\.exe)?$/i.test(basename(words[0] ?? ''));
   return mapCredentials(definition, (credential) => {
+    // Code that poses as a credential must not be accepted unseen.
+    if (script && /[(`;|&]/.test(credential) && words.some((word) => word.includes(credential))) return undefined;
     const names: string[] = [];
     const literal = replaceVariables(credential, ({ kind, name, fallback }) => {
       names.push(

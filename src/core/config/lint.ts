@@ -7,7 +7,7 @@ import { memberOf, nodeAt, treeOf } from './edit';
 import { readEntry, type EntryProblem } from './entry';
 import { unsetVariable } from './mistake';
 import { defaultName } from './names';
-import { isFile, locate, SCRIPT, withPlaces } from './paths';
+import { isFile, isLocal, locate, SCRIPT, withPlaces } from './paths';
 import { existsIn, wordsOf } from './server-string';
 import type { Definition, Source } from './spec';
 import { hasVariable, replaceVariables, variablesIn } from './variables';
@@ -147,7 +147,8 @@ function plainCredentials(server: string, definition: Definition, entry: Node, o
 function missingScript({ target, cwd }: Definition, entry: Node, folder?: string): Finding[] {
   const [program = '', first = ''] = wordsOf(target);
   const script = target.kind === 'script' ? program : /^(python3?|node)$/.test(program) && SCRIPT.test(first) && first;
-  if (!script || !folder || hasVariable(withPlaces(`${script} ${cwd}`, folder))) return [];
+  if (!script || !folder || !isLocal(script, folder) || !isLocal(cwd ?? '.', folder)) return [];
+  if (hasVariable(withPlaces(`${script} ${cwd}`, folder))) return [];
   if ([folder, locate(cwd ?? '.', folder)].some((base) => isFile(locate(withPlaces(script, folder), base)))) return [];
   const spot = spotOf(entry, script);
   const message = `${locate(script, folder)} does not exist: correct the path.`;

@@ -12,6 +12,8 @@ export interface Candidate {
   named: boolean;
   /** Higher is narrower. */
   level: number;
+  /** Sets it apart from entries that are otherwise the same. */
+  instance?: string;
 }
 
 /** Whether what the entry runs or reads depends on the folder that it starts from, or lies in one of `folders`. */
@@ -44,7 +46,7 @@ export function targetKey(definition: Definition, folder: string): string {
   ]);
 }
 
-function identityOf(spec: ServerSpec): string {
+function identityOf({ spec, instance }: Candidate): string {
   const {
     name: _name,
     source: _source,
@@ -60,6 +62,7 @@ function identityOf(spec: ServerSpec): string {
   return hashOf([
     targetKey(spec, folder),
     place,
+    instance,
     mapStrings({ ...options, envFile }, (text) => withPlaces(text, folder)),
   ]);
 }
@@ -84,7 +87,7 @@ export function merge(candidates: Candidate[]): ServerSpec[] {
     spec.replaces.push(loser.spec.source, ...(loser.spec.replaces ?? []));
   };
   const shown = () => candidates.filter((candidate) => !hidden.has(candidate));
-  const identities = new Map(candidates.map((candidate) => [candidate, identityOf(candidate.spec)]));
+  const identities = new Map(candidates.map((candidate) => [candidate, identityOf(candidate)]));
   const identity = (candidate: Candidate) => identities.get(candidate) ?? '';
 
   // A narrower scope takes a name over. An exact copy does not, so that it asks for no acceptance.

@@ -54,6 +54,12 @@ export function isFile(path: string): boolean {
   }
 }
 
+/** Merely looking for a file on a Windows share contacts its host, which an unaccepted entry must not cause. */
+export function isLocal(path: string, folder: string): boolean {
+  const file = locate(path, folder);
+  return !file.startsWith('\\\\') || isInside(file, folder);
+}
+
 export function isInside(path: string, folder: string): boolean {
   const way = relative(folder, path);
   return way.split(sep)[0] !== '..' && !isAbsolute(way);

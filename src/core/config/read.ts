@@ -80,7 +80,9 @@ export function readConfig(layers: SettingsLayer[], workspace: Workspace): Confi
       const reaches =
         source.scope === 'user' && workspace.folders.length > 0 && reachesInto(definition, workspace.folders);
       const requires = theirs ? 'acceptance' : reaches ? 'trust' : 'nothing';
+      const instance = instanceOf(definition, entry.name, place, workspace);
       candidates.push({
+        instance,
         spec: { name, source, folder, ...definition, requires },
         named: entry.name !== undefined,
         level,
@@ -88,6 +90,17 @@ export function readConfig(layers: SettingsLayer[], workspace: Workspace): Confi
     }
   }
   return { servers: merge(candidates), problems };
+}
+
+/** The API's caller counts on the name it gave, and one program in another folder works on other files. */
+function instanceOf(
+  { target }: Definition,
+  name: string | undefined,
+  { source, folder }: Place,
+  { folders }: Workspace,
+) {
+  if (source.scope === 'runtime') return name;
+  return source.scope === 'folder' && target.kind !== 'http' && folder !== folders[0] ? folder : undefined;
 }
 
 function placeholderName(path: Source['path']): string {

@@ -1,5 +1,5 @@
 import { Mistake } from './mistake';
-import { hasSlash, isFile, isRelative, locate, SCRIPT } from './paths';
+import { hasSlash, isFile, isLocal, isRelative, locate, SCRIPT } from './paths';
 import type { Target } from './spec';
 import { parseUrl, percentDecode, SCHEME } from './url';
 import { splitWords } from './words';
@@ -15,7 +15,8 @@ export type Exists = (path: string) => boolean;
 
 /** With `own` false the folder is someone else's, and a file in it cannot take the place of a command. */
 export function existsIn(folder: string, own = true): Exists {
-  return (path) => (own || SCRIPT.test(path) || !isRelative(path)) && isFile(locate(path, folder));
+  return (path) =>
+    (own || SCRIPT.test(path) || !isRelative(path)) && isLocal(path, folder) && isFile(locate(path, folder));
 }
 
 const MAX_LENGTH = 100_000;

@@ -8,7 +8,7 @@ import { Failure } from '../../shared/failure';
 import { registerCommands } from '../commands';
 import type { Host } from '../host';
 import { kindOf, rangeOf, SELECTOR } from './documents';
-import { specAt } from './save';
+import { isAt } from './save';
 import { keepSecrets } from './secrets';
 import { eventually, workspaceEdit } from './settings-file';
 
@@ -135,7 +135,10 @@ async function moveToSecret(host: Host, uri: vscode.Uri, offset: number, index: 
 
   // With no other edit in the file it is the same server as before, and needs no second acceptance.
   const file = kindOf(document)?.file;
-  const current = () => specAt(host, { scope: file ? 'workspace' : 'user', file, path: entry });
+  const current = () =>
+    host.settings.config.servers.find(({ source }) =>
+      isAt(source, { scope: file ? 'workspace' : 'user', file, path: entry }),
+    );
   const before = current();
   const state = before && host.registry.get(before.name)?.state.kind;
   await document.save();
@@ -144,5 +147,5 @@ async function moveToSecret(host: Host, uri: vscode.Uri, offset: number, index: 
     () => [current()].find((spec) => spec && definitionHash(spec) !== definitionHash(before)),
     host.settings.onChange,
   );
-  if (after?.requires === 'acceptance' && before.source.file === file) await host.registry.accept([after]);
+  if (after?.requires === 'acceptance') await host.registry.accept([after]);
 }

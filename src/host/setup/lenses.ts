@@ -7,7 +7,7 @@ import { clip, count } from '../../shared/text';
 import type { Host } from '../host';
 import { plain } from '../notify';
 import { kindOf, rangeOf, SELECTOR } from './documents';
-import { specAt } from './save';
+import { isAt, specAt } from './save';
 
 type Lens = [title: string, command: string];
 
@@ -45,7 +45,8 @@ function lensesOf(host: Host, document: vscode.TextDocument): vscode.CodeLens[] 
   return entriesInText(document.getText(), shape).entries.flatMap(({ path, key, node }) => {
     // Until a list is saved, a position in it says nothing about which server runs.
     if (document.isDirty && key === undefined) return [];
-    const spec = specAt(host, { scope: file ? 'workspace' : 'user', file, path });
+    const position = { scope: file ? 'workspace' : 'user', file, path } as const;
+    const spec = specAt(host, position);
     const server = spec && host.registry.get(spec.name);
     if (!server) return [];
     const { state, listing } = server;
@@ -53,8 +54,7 @@ function lensesOf(host: Host, document: vscode.TextDocument): vscode.CodeLens[] 
     const range = rangeOf(document, { offset: memberOf(node).offset, length: 0 });
     const lens = ([title, command]: Lens, tooltip?: string) =>
       new vscode.CodeLens(range, { title: plain(title), tooltip, command: `mcpAgent.${command}`, arguments: [name] });
-    const isOwn = (file ? source.file === file : source.scope === 'user') && String(source.path) === String(path);
-    if (!isOwn) return [lens([`Not used: ${name} comes from ${source.label}`, 'openSetting'])];
+    if (!isAt(source, position)) return [lens([`Not used: ${name} comes from ${source.label}`, 'openSetting'])];
 
     const hasTools = state.kind === 'running' || state.kind === 'idle';
     const tools = hasTools ? `, ${count(listing.tools.length, 'tool')}` : '';

@@ -59,15 +59,24 @@ export async function saveDrafts(host: Host, drafts: Draft[], place: Place): Pro
   }, host.settings.onChange);
   if (!specs)
     throw new Failure(`${place.label} were saved, but the new entry is not in effect: look for an error there.`);
-  await acceptOwn(host, specs);
+  await acceptOwn(
+    host,
+    specs.filter(({ source }) => added.some((at) => isAt(source, { ...place, path: at }))),
+  );
   return specs.flatMap(({ name }) => host.registry.get(name) ?? []);
 }
 
-/** The server that the entry at `source` defines, or that stands in for it. */
-export function specAt({ settings }: Host, { scope, file, path }: Omit<Source, 'label'>): ServerSpec | undefined {
-  const isIt = (source: Source) =>
-    (scope === 'user' ? source.scope === scope : source.file === file) && String(source.path) === String(path);
-  return settings.config.servers.find(({ source, replaces = [] }) => isIt(source) || replaces.some(isIt));
+type Position = Omit<Source, 'label'>;
+
+export function isAt(source: Source, { scope, file, path }: Position): boolean {
+  return (scope === 'user' ? source.scope === scope : source.file === file) && String(source.path) === String(path);
+}
+
+/** The server that the entry at `position` defines, or that stands in for it. */
+export function specAt({ settings }: Host, position: Position): ServerSpec | undefined {
+  return settings.config.servers.find(({ source, replaces = [] }) =>
+    [source, ...replaces].some((one) => isAt(one, position)),
+  );
 }
 
 /** The user chose these entries, but not an interpreter that the workspace's settings put under them. */
