@@ -43,6 +43,19 @@ function drawPlain(root: HTMLElement, text: string): void {
   root.replaceChildren(Object.assign(document.createElement('div'), { className: 'plain', textContent: text }));
 }
 
+function draw(root: HTMLElement, text: string, streaming = false, drawn?: Drawn): Drawn | undefined {
+  try {
+    if (text.length > MAX_CHARACTERS) drawPlain(root, text);
+    else if (streaming) return drawTail(root, text.replaceAll(/\r\n?/g, '\n'), drawn);
+    // Drawn whole at the end, since a reference link may be defined after its use.
+    else root.replaceChildren(toNodes(renderWhole(text)));
+  } catch {
+    // Thousands of nested quotes or lists overflow the lexer's stack.
+    drawPlain(root, text);
+  }
+  return undefined;
+}
+
 async function copy(button: HTMLElement, code: string): Promise<void> {
   await navigator.clipboard.writeText(code);
   const icon = button.firstElementChild?.classList;
@@ -64,19 +77,12 @@ export function Markdown({ text, streaming, onInsert }: Props) {
   const drawn = useRef<Drawn | undefined>(undefined);
 
   useLayoutEffect(() => {
-    const element = root.current;
-    if (!element) return;
-    const before = drawn.current;
-    drawn.current = undefined;
-    try {
-      if (text.length > MAX_CHARACTERS) drawPlain(element, text);
-      else if (streaming) drawn.current = drawTail(element, text.replaceAll(/\r\n?/g, '\n'), before);
-      // Drawn whole at the end, since a reference link may be defined after its use.
-      else element.replaceChildren(toNodes(renderWhole(text)));
-    } catch {
-      // Thousands of nested quotes or lists overflow the lexer's stack.
-      drawPlain(element, text);
-    }
+    const redraw = () =>
+      void (drawn.current = root.current ? draw(root.current, text, streaming, drawn.current) : undefined);
+    if (!streaming || !drawn.current) return redraw();
+    // One drawing a frame, so that a slow page skips ahead instead of falling behind the stream.
+    const frame = requestAnimationFrame(redraw);
+    return () => cancelAnimationFrame(frame);
   }, [text, streaming]);
 
   function onClick({ target }: MouseEvent) {

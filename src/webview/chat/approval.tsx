@@ -45,7 +45,8 @@ export function Approval({ id, request }: { id: string; request: ApprovalRequest
         type="button"
         class={allow === 'once' ? '' : 'secondary'}
         disabled={unreadable}
-        onClick={() => answer({ allow, arguments: changed })}
+        // The second click of a double click lands on whichever card has moved under the pointer.
+        onClick={({ detail }) => detail < 2 && answer({ allow, arguments: changed })}
       >
         {label}
       </button>

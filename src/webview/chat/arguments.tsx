@@ -16,6 +16,7 @@ export function parseArguments(text: string): JsonObject | string {
 }
 
 export function Arguments({ text }: { text: string }) {
+  if (text === '{}') return <div class="muted">No arguments.</div>;
   return (
     <pre class="arguments" role="group" aria-label="Arguments" tabIndex={0}>
       {text}

@@ -93,9 +93,12 @@ export function CallCard({ item }: { item: CallItem }) {
     <>
       <Icon name={icon} />
       <span class="name">
-        <strong>{tool}</strong> <span class="muted">{server}</span>
+        <strong>{tool}</strong>{' '}
+        <span class="muted">
+          {server !== undefined && `${server} · `}
+          {answer?.status === 'ok' ? duration(answer.durationMs) : label}
+        </span>
       </span>
-      <span class="state muted">{answer?.status === 'ok' ? duration(answer.durationMs) : label}</span>
     </>
   );
   return (

@@ -91,7 +91,12 @@ export function useSuggestions(box: { current: HTMLTextAreaElement | null }) {
   const list = current && (
     <div class="suggestions" onMouseDown={(event) => event.preventDefault()}>
       {options.length > 0 && (
-        <ul id={LIST_ID} role="listbox" aria-label={current.trigger === '/' ? 'Prompts' : 'Things to attach'}>
+        <ul
+          id={LIST_ID}
+          role="listbox"
+          tabIndex={0}
+          aria-label={current.trigger === '/' ? 'Prompts' : 'Things to attach'}
+        >
           {options.map((option, index) => (
             <li
               key={option.id}

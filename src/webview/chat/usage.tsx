@@ -9,7 +9,7 @@ export function Tokens({ usage, of }: { usage: Usage | undefined; of: 'turn' | '
   const details = `This ${of}: ${exact.format(usage.input)} tokens in${cached}, ${exact.format(usage.output)} out`;
   return (
     <span class="tokens muted" role="note" title={details} aria-label={details}>
-      {compact.format(usage.input + usage.output)} tokens
+      {compact.format(usage.input + usage.output)} tokens{of === 'chat' && ' in this chat'}
     </span>
   );
 }
