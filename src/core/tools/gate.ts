@@ -136,9 +136,12 @@ export function createGate({ ports, catalog }: { ports: Ports; catalog: Catalog 
         const start = performance.now();
         sent = true;
         const { onProgress, elicit } = request;
-        const result = await server.callTool(tool.name, verdict.args, { signal, onProgress, elicit, meta });
+        const answer = await server.callTool(tool.name, verdict.args, { signal, onProgress, elicit, meta });
         const durationMs = performance.now() - start;
-        const warnings: string[] = outputWarning(entry, result);
+        const warnings: string[] = outputWarning(entry, answer);
+        // What the agent reads is stored in the chat and sent to the model's provider.
+        const result = caller !== 'user' && caller.chatId ? server.redact(answer) : answer;
+        if (result !== answer) warnings.push('A credential in this result is shown as ***.');
         if (server.takeReset())
           warnings.push('The server was restarted before this call, so its earlier state is gone.');
         const edited = args === request.arguments ? undefined : { editedArguments: verdict.args };
