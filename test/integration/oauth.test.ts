@@ -47,6 +47,18 @@ describe('OAuth', () => {
     });
   }
 
+  it('signs in on request to a server that also serves anonymous users', async () => {
+    const { web, issuer, servers, ports, issued } = await setUp();
+    const resource = { resource: web.origin, authorization_servers: [issuer.origin] };
+    web.intercept = ({ url }, response) =>
+      url.includes('oauth-protected-resource') && sendJson(response, 200, resource);
+    const { server } = await open(servers, { ports });
+    assert.deepEqual([server.state.kind, issued], ['running', []]);
+    await server.signIn();
+    await call(server, 'echo', { text: '' });
+    assert.match(web.requests.at(-1).headers.authorization, /^Bearer access-/);
+  });
+
   it('shares one refresh between calls, and between windows', async () => {
     const { server, tokens, issued, servers, ports, folder, web, user } = await setUp();
     await server.connect();

@@ -154,6 +154,15 @@ describe('the protocol', () => {
     assert.deepEqual([opened, seen().calls.length], [['https://pay.test/'], 3]);
   });
 
+  it('shows a question apart from the calls when either could have asked it', async () => {
+    const ports = testPorts();
+    ports.ask.elicit = async ({ server }) => ({ action: 'accept', content: { name: `panel of ${server}` } });
+    const { server } = await open({ box: toolbox() }, { ports });
+    assert.match(await call(server, 'elicit', {}, answerWith('card')), /card/);
+    const answers = await Promise.all([1, 2].map(() => call(server, 'elicit', {}, answerWith('card'))));
+    assert.match(answers[0], /panel of box/);
+  });
+
   it('withdraws a question when its call is cancelled, and offers sampling only with a sampler', async () => {
     const { server } = await open({ box: toolbox() });
     const controller = new AbortController();

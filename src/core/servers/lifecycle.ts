@@ -221,7 +221,8 @@ export class Lifecycle {
   }
 
   private async open(plan: Plan, manner: () => Manner, signal: AbortSignal): Promise<Connection> {
-    if (manner() === 'signIn' && this.starter.oauth?.challenge) await this.starter.oauth.signIn(signal);
+    const oauth = manner() === 'signIn' && (await this.starter.account(plan.spec));
+    if (oauth && (await unlessAborted(oauth.canSignIn(), signal))) await oauth.signIn(signal);
     // The second sign-in is for a wider scope that listing may need.
     for (let signIns = 0; ; signIns++) {
       try {

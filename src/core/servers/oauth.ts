@@ -93,6 +93,14 @@ export class OAuth {
     };
   }
 
+  /** Whether a sign-in would do anything. Some servers also serve anonymous users, and so never ask. */
+  async canSignIn(): Promise<boolean> {
+    if (this.challenge) return true;
+    if (this.isMachine || this.account.tokens) return false;
+    const network = await openNetwork(this.context.ports);
+    return this.isOffered(network.fetch).finally(() => void network.close());
+  }
+
   async signIn(signal: AbortSignal): Promise<void> {
     const { ports, log } = this.context;
     const callback = await this.listen();
@@ -158,6 +166,7 @@ export class OAuth {
     await auth(provider, { ...challenge, serverUrl: this.url, fetchFn: limited(fetch) }).catch((error: unknown) => {
       throw this.explain(error);
     });
+    this.challenge = undefined;
   }
 
   private async listen(): Promise<Callback> {
