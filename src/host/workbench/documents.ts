@@ -5,8 +5,9 @@ import type { ResourceContents } from '../../shared/mcp';
 import { messageOf } from '../../shared/text';
 import type { Host } from '../host';
 
-const RESOURCE_SCHEME = 'mcp-resource';
-const RESULT_SCHEME = 'mcp-result';
+// The editor's own MCP client has taken `mcp-resource`.
+const RESOURCE_SCHEME = 'mcp-agent-resource';
+const RESULT_SCHEME = 'mcp-agent-result';
 /** The editor asks several times for one opening, and a server may report changes without pause. */
 const FRESH_MS = 500;
 

@@ -63,6 +63,10 @@ export class ToolPanel {
     this.follow();
   }
 
+  get isRunning(): boolean {
+    return this.running !== undefined;
+  }
+
   show({ arguments: args, outcome }: Shown): void {
     const draft = args === undefined ? undefined : draftOf(args);
     if (draft) this.page.update({ draft });

@@ -38,8 +38,9 @@ export class Workbench {
   }
 
   open(server: string, tool: string, shown: Shown = {}): void {
-    const panel =
-      this.panels.get(JSON.stringify([server, tool])) ?? this.adopt(Page.create(this.host, tool), server, tool);
+    let panel = this.panels.get(JSON.stringify([server, tool]));
+    // A running call keeps its panel, so that neither result takes the other's place.
+    if (!panel || (panel.isRunning && shown.outcome)) panel = this.adopt(Page.create(this.host, tool), server, tool);
     panel.show(shown);
   }
 
@@ -125,7 +126,7 @@ export class Workbench {
       onSaved: () => this.tests.refresh(),
     });
     this.panels.set(key, panel);
-    page.view.onDidDispose(() => this.panels.delete(key));
+    page.view.onDidDispose(() => this.panels.get(key) === panel && this.panels.delete(key));
     return panel;
   }
 }

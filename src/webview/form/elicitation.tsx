@@ -6,7 +6,7 @@ import type { Elicitation, ElicitationAnswer } from '../../shared/mcp';
 import { clip } from '../../shared/text';
 import { Icon } from '../icon';
 import { Fields } from './fields';
-import { focusFirstProblem, problemsOf, shownProblems } from './problems';
+import { focusFirstProblem, formatProblems, problemsOf, shownProblems } from './problems';
 
 type OnAnswer = (answer: ElicitationAnswer) => void;
 
@@ -73,7 +73,9 @@ function Questions({ schema, onAnswer }: { schema: JsonObject; onAnswer: OnAnswe
   const [value, setValue] = useState(() => startValue(form, true));
   const [attempted, setAttempted] = useState(false);
   const element = useRef<HTMLDivElement>(null);
-  const problems = problemsOf(schema, value);
+  // Half an address is no mistake while it is being typed.
+  const malformed = formatProblems(form, value).map((problem) => ({ ...problem, quiet: !attempted }));
+  const problems = [...shownProblems(problemsOf(schema, value), attempted), ...malformed];
   const send = () => {
     setAttempted(true);
     if (problems.length > 0) focusFirstProblem(element.current);
@@ -89,7 +91,7 @@ function Questions({ schema, onAnswer }: { schema: JsonObject; onAnswer: OnAnswe
   return (
     <>
       <div ref={element} onKeyDown={onKeyDown}>
-        <Fields field={form} value={value} problems={shownProblems(problems, attempted)} onChange={setValue} friendly />
+        <Fields field={form} value={value} problems={problems} onChange={setValue} friendly />
       </div>
       <Buttons accept="Send" onAccept={send} onAnswer={onAnswer} />
     </>

@@ -99,7 +99,7 @@ function Row(props: Props & { label: string; required: boolean; action?: Compone
   return (
     <div class="field" ref={row}>
       <div class="field-head">
-        <Label class="field-name" id={`${id}-label`} {...(Label === 'label' && { for: id })}>
+        <Label class={props.action ? 'field-name field-index' : 'field-name'} id={`${id}-label`} {...(Label === 'label' && { for: id })}>
           {clip(label, 200)}
         </Label>
         {required && !props.action && (
@@ -114,7 +114,8 @@ function Row(props: Props & { label: string; required: boolean; action?: Compone
             value={index}
             onChange={({ currentTarget }) => {
               pick(Number(currentTarget.value));
-              onChange(startValue(variants[Number(currentTarget.value)] ?? declared, required));
+              const next = variants[Number(currentTarget.value)] ?? declared;
+              onChange(startValue(next, required || next.kind === 'object'));
             }}
           >
             {variants.map((option, at) => (

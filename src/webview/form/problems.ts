@@ -1,3 +1,4 @@
+import { format } from '@cfworker/json-schema';
 import type { SchemaProblem } from '../../shared/calls';
 import type { Field } from '../../shared/form';
 import { BLANK, fits, pathText, unreadProblems, valueAt } from '../../shared/form-values';
@@ -10,6 +11,25 @@ export function problemsOf(schema: JsonObject, value: unknown): SchemaProblem[] 
   const isAboutUnread = ({ path }: SchemaProblem) =>
     unread.some((problem) => pathText(path.slice(0, problem.path.length)) === pathText(problem.path));
   return [...unread, ...checkSchema(schema, value).filter((problem) => !isAboutUnread(problem))];
+}
+
+const FORMATS = new Map([
+  ['email', 'an email address, such as name@example.com'],
+  ['uri', 'a full address, such as https://example.com'],
+  ['date', 'a date, such as 2030-12-31'],
+  ['date-time', 'a date and time, such as 2030-12-31T18:00:00Z'],
+]);
+
+/** In a tool's schema a format is only a note, but servers refuse an answer to their question that breaks one. */
+export function formatProblems(form: Field, value: unknown): SchemaProblem[] {
+  if (form.kind !== 'object' || !isObject(value)) return [];
+  return form.properties.flatMap((property) => {
+    const name = (property.kind === 'string' && property.format) || '';
+    const [text, wanted] = [valueAt(value, property.name), FORMATS.get(name)];
+    return wanted && typeof text === 'string' && !format[name]?.(text)
+      ? [{ path: [property.name], message: `must be ${wanted}` }]
+      : [];
+  });
 }
 
 /** A quiet problem keeps the form from being sent, but is not shown yet. */
