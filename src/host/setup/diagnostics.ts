@@ -10,7 +10,7 @@ import type { Host } from '../host';
 import { kindOf, rangeOf, SELECTOR } from './documents';
 import { isAt } from './save';
 import { keepSecrets } from './secrets';
-import { eventually, workspaceEdit } from './settings-file';
+import { eventually, rereadUserSettings, workspaceEdit } from './settings-file';
 
 const TYPING_PAUSE_MS = 250;
 const SEVERITIES = { error: vscode.DiagnosticSeverity.Error, warning: vscode.DiagnosticSeverity.Warning };
@@ -68,6 +68,9 @@ export function registerDiagnostics(host: Host): vscode.Disposable[] {
     vscode.workspace.onDidCloseTextDocument(checkIfOurs),
     vscode.workspace.onDidChangeTextDocument(({ document }) => checkIfOurs(document)),
     vscode.window.onDidChangeActiveTextEditor((editor) => editor && checkIfOurs(editor.document)),
+    vscode.workspace.onDidSaveTextDocument(
+      (document) => kindOf(document) && !kindOf(document)?.file && rereadUserSettings(),
+    ),
     host.settings.onChange(checkSoon),
     vscode.languages.registerCodeActionsProvider(
       SELECTOR,

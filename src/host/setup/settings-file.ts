@@ -103,7 +103,18 @@ export async function editPlace(place: Place, edit: (text: string) => Edit[] | P
   if (!applied || (document.isDirty && !(await document.save()))) {
     throw await refuse(`${place.label} could not be saved: check that the file is writable.`);
   }
+  if (place.scope === 'user') await rereadUserSettings();
   await vscode.window.tabGroups.close(
     tabs().filter((tab) => !before.has(pathOf(tab)) && pathOf(tab)?.endsWith(document.uri.path)),
   );
+}
+
+/** code-server does not watch the user's settings file, but reads it after any update, even one that removes nothing. */
+export async function rereadUserSettings(): Promise<void> {
+  if (vscode.env.uiKind !== vscode.UIKind.Web) return;
+  const update = vscode.workspace
+    .getConfiguration('mcpAgent')
+    .update('absent', undefined, vscode.ConfigurationTarget.Global);
+  // It refuses a file with a syntax error, which the editor already underlines.
+  await update.then(undefined, () => undefined);
 }
