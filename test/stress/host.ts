@@ -5,7 +5,7 @@ import { resolveModel } from '../../src/core/models/resolve';
 import { openCore } from '../fixtures/core';
 import { testPorts } from '../fixtures/ports';
 
-const { servers, url, storageDir, message = 'Go.', resume } = JSON.parse(process.argv[2]);
+const { servers, url, storageDir, message = 'Go.', resume, dieAfter } = JSON.parse(process.argv[2]);
 const print = (value) => writeSync(1, `${JSON.stringify(value)}\n`);
 
 async function main() {
@@ -20,8 +20,12 @@ async function main() {
   });
   const [earlier] = await chats.list();
   const chat = earlier ? await chats.open(earlier.id) : chats.create();
+  let printed = 0;
   chat.onEvent(({ item }) => {
-    if (item?.kind === 'user' || item?.streaming === false || item?.state?.phase === 'done') print({ item });
+    const isFinished = item?.kind === 'user' || item?.streaming === false || item?.state?.phase === 'done';
+    if (!isFinished) return;
+    print({ item });
+    if (++printed === dieAfter) process.kill(process.pid, 'SIGKILL');
   });
   if (resume) await chat.resume();
   await chat.send(message);

@@ -73,7 +73,10 @@ export async function hardKills(seed) {
 
   try {
     for (let round = 0; round < KILLS; round++) {
-      const { signal } = await runHost({ message: `Message ${round}`, resume: round % 3 === 2 }, 1 + random(7));
+      const items = 1 + random(7);
+      // Every other kill falls in the very instant at which an item is shown, which a timer would rarely hit.
+      const options = { message: `Message ${round}`, resume: round % 3 === 2, dieAfter: round % 2 ? items : undefined };
+      const { signal } = await runHost(options, items);
       assert.equal(signal, 'SIGKILL', 'the turn ended before its kill');
       await checkHistory();
     }
