@@ -1,0 +1,45 @@
+// What the browser tests of the chat have in common.
+import assert from 'node:assert/strict';
+import { startModelEndpoint } from '../fixtures/model-endpoint';
+import { until } from '../fixtures/ports';
+import { useEditor } from './editor.mjs';
+
+export const callTo = (name, args = {}) => ({ calls: [{ name, arguments: args }] });
+
+/** An editor whose model is the scripted endpoint. Each test starts in a new chat. */
+export function useChat(options) {
+  const editor = useEditor(async () => {
+    chat.model = await startModelEndpoint();
+    const { name, baseUrl } = chat.model.settings;
+    return { machineSettings: { 'mcpAgent.model.name': name, 'mcpAgent.model.baseUrl': baseUrl }, ...options() };
+  });
+  const chat = {
+    editor,
+    model: undefined,
+    box: () => editor.chat.getByLabel('Message', { exact: true }),
+    button: (name) => editor.chat.getByRole('button', { name, exact: typeof name === 'string' }),
+    log: () => editor.chat.getByRole('log'),
+    text: (text) => chat.log().getByText(text),
+    lastRequest: () => chat.model.requests.at(-1),
+    idle: () => chat.button('Stop').waitFor({ state: 'detached' }),
+    hasFocus: (locator) => locator.evaluate((element) => element === document.activeElement && document.hasFocus()),
+    /** Sends `text`, and has the model answer with `steps`. */
+    ask: async (text, ...steps) => {
+      await chat.idle();
+      chat.model.script(steps);
+      await chat.box().fill(text);
+      await chat.box().press('Enter');
+    },
+    async startNew() {
+      await editor.command('MCP Agent: New chat');
+      await chat.text('Chat with your tools').waitFor();
+      await until(() => chat.hasFocus(chat.box()));
+    },
+  };
+  beforeEach(() => chat.startNew());
+  after(async () => {
+    await chat.model.close();
+    assert.deepEqual(chat.model.rejected, []);
+  });
+  return chat;
+}
