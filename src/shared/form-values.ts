@@ -12,7 +12,7 @@ interface Unread {
 }
 
 export function isUnread(value: unknown): value is Unread {
-  return isObject(value) && typeof value['\0typed'] === 'string';
+  return isObject(value) && typeof value['\0typed'] === 'string' && typeof value.message === 'string';
 }
 
 /** What the text typed into a string, number or JSON field means. Nothing typed means undefined: leave it out. */

@@ -7,6 +7,14 @@ const MAX_TEXT = 2_000_000;
 const MAX_BINARY = 20_000_000;
 const MAX_BLOCKS = 10_000;
 
+function sizeOf(value: unknown): number {
+  try {
+    return JSON.stringify(value)?.length ?? 0;
+  } catch {
+    return Infinity; // Nested too deeply to send to a page.
+  }
+}
+
 /** As much of an outcome as a page can take without stalling, with a warning when that is not all of it. */
 export function previewOf(outcome: CallOutcome): CallOutcome {
   if (!('result' in outcome)) return outcome;
@@ -22,7 +30,7 @@ export function previewOf(outcome: CallOutcome): CallOutcome {
     return text.length <= left ? block : { type: 'text', text: clip(text, left) };
   };
   const content = result.content.slice(0, MAX_BLOCKS).map(fit);
-  const structuredFits = (JSON.stringify(result.structuredContent)?.length ?? 0) <= MAX_TEXT;
+  const structuredFits = sizeOf(result.structuredContent) <= MAX_TEXT;
   if (structuredFits && result.content.every((block, at) => block === content[at])) return outcome;
   const warning = 'This result is too large to show whole. "Open in editor" has all of it.';
   return {

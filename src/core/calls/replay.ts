@@ -4,8 +4,7 @@ import type { ToolResult } from '../../shared/mcp';
 import { resultText } from '../../shared/results';
 import { clip, messageOf } from '../../shared/text';
 import { canonicalJson } from '../hash';
-import { STATE_LABELS } from '../servers/status';
-import type { Registry } from '../servers/types';
+import type { Registry, ServerState } from '../servers/types';
 import type { Catalog, Gate } from '../tools/types';
 import type { Expectation, SavedCall } from './saved';
 
@@ -23,6 +22,11 @@ export interface Replayed {
 }
 
 const MAX_SHOWN = 100_000;
+const BLOCKERS: Partial<Record<ServerState['kind'], string>> = {
+  unaccepted: 'Accept it in the Servers view, or pass --trust on the command line.',
+  untrusted: 'Trust the workspace first.',
+  disabled: 'Remove "disabled" from its entry.',
+};
 
 /** The part of `actual` that `expected` speaks of. Lists keep their length, so an extra item is a difference. */
 function project(actual: unknown, expected: unknown): unknown {
@@ -79,9 +83,8 @@ export async function replayCall(
       `No server is named "${call.server}". ${names ? `The servers are: ${names}.` : 'Add it to mcpAgent.servers.'}`,
     );
   }
-  const { kind } = server.state;
-  if (kind === 'unaccepted' || kind === 'untrusted' || kind === 'disabled')
-    return end('blocked', `The server "${call.server}" was not started: ${STATE_LABELS[kind]}.`);
+  const blocker = BLOCKERS[server.state.kind];
+  if (blocker) return end('blocked', `The server "${call.server}" was not started. ${blocker}`);
   try {
     // The cached list may not have the tool yet.
     await server.connect(signal);

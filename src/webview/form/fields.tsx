@@ -99,7 +99,11 @@ function Row(props: Props & { label: string; required: boolean; action?: Compone
   return (
     <div class="field" ref={row}>
       <div class="field-head">
-        <Label class={props.action ? 'field-name field-index' : 'field-name'} id={`${id}-label`} {...(Label === 'label' && { for: id })}>
+        <Label
+          class={props.action ? 'field-name field-index' : 'field-name'}
+          id={`${id}-label`}
+          {...(Label === 'label' && { for: id })}
+        >
           {clip(label, 200)}
         </Label>
         {required && !props.action && (

@@ -83,6 +83,11 @@ function Workspace({ tool, run, questions, draft: edited }: Omit<PanelState, 'su
     if (value && problems.length === 0) send({ type, arguments: value });
     else focusFirstProblem(section.current);
   };
+  const cancel = () => {
+    send({ type: 'cancel' });
+    // The Cancel button is about to go, and would take the focus with it.
+    section.current?.querySelector<HTMLElement>('.panel-run')?.focus();
+  };
   const switchTo = (mode: 'Form' | 'JSON') => {
     if (mode === 'JSON' && draft.mode === 'form') edit({ mode: 'json', text: jsonText(value) });
     if (mode === 'JSON' || draft.mode === 'form') return;
@@ -148,7 +153,7 @@ function Workspace({ tool, run, questions, draft: edited }: Omit<PanelState, 'su
             Run
           </button>
           {isRunning && (
-            <button type="button" class="secondary" onClick={() => send({ type: 'cancel' })}>
+            <button type="button" class="secondary" onClick={cancel}>
               Cancel
             </button>
           )}
