@@ -15,13 +15,13 @@ import { Settings } from './host/settings';
 import { registerSetup } from './host/setup';
 import { registerStatusBar } from './host/status-bar';
 import { registerTree } from './host/tree';
-import { elicitInPanel, registerWorkbench } from './host/workbench';
+import { registerWorkbench } from './host/workbench';
 
 let active: Host | undefined;
 
 export function activate(context: vscode.ExtensionContext): McpAgentApi {
   const logs = createLogs(context);
-  const ports = createPorts(context, logs, (request, signal) => elicitInPanel(host, request, signal));
+  const ports = createPorts(context, logs, () => host);
   const registry = createRegistry(ports, {
     watch: true,
     async sample(request, signal) {

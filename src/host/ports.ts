@@ -1,7 +1,9 @@
 import * as vscode from 'vscode';
 import type { Ports } from '../core/ports';
 import { createTracer } from '../core/tracing/setup';
+import type { Host } from './host';
 import { plain } from './notify';
+import { elicitInPanel, openText } from './workbench';
 
 interface PythonApi {
   environments: {
@@ -18,11 +20,20 @@ async function selectedPython(folder: string): Promise<string | undefined> {
   return (await environments.resolveEnvironment(active))?.executable.uri?.fsPath;
 }
 
-export function createPorts(
-  context: vscode.ExtensionContext,
-  log: Ports['log'],
-  elicit: Ports['ask']['elicit'],
-): Ports {
+/** A dialog does not scroll, so a long text opens in an editor: nothing is agreed to unseen. */
+async function confirm(host: Host, message: string, detail: string, action: string): Promise<boolean> {
+  if (detail.length <= 1500 && detail.split('\n').length <= 25)
+    return (await vscode.window.showWarningMessage(plain(message), { modal: true, detail }, action)) === action;
+  await openText(host, 'To review', detail);
+  const options = {
+    title: plain(message),
+    placeHolder: 'Read the text in the editor, then choose',
+    ignoreFocusOut: true,
+  };
+  return (await vscode.window.showQuickPick(['Cancel', action], options)) === action;
+}
+
+export function createPorts(context: vscode.ExtensionContext, log: Ports['log'], host: () => Host): Ports {
   const { secrets } = context;
   const otlpEndpoint = vscode.workspace.getConfiguration('mcpAgent').get<string>('otlpEndpoint');
   return {
@@ -47,9 +58,8 @@ export function createPorts(
         const items = options.map((option) => ({ label: plain(option), option }));
         return (await vscode.window.showQuickPick(items, { placeHolder: prompt, ignoreFocusOut: true }))?.option;
       },
-      confirm: async (message, detail, action) =>
-        (await vscode.window.showWarningMessage(plain(message), { modal: true, detail }, action)) === action,
-      elicit,
+      confirm: (...question) => confirm(host(), ...question),
+      elicit: (request, signal) => elicitInPanel(host(), request, signal),
     },
     editor: { selectedPython, runCommand: async (command, args) => vscode.commands.executeCommand(command, args) },
   };

@@ -7,6 +7,7 @@ import { pickServer, registerCommands } from './commands';
 import type { Host, Node } from './host';
 import type { Logs } from './logs';
 import { plain, showFailure } from './notify';
+import { openText } from './workbench';
 
 function reportFailure({ spec, state }: Server): void {
   if (state.kind === 'failed') void showFailure(new Failure(`${spec.name}: ${state.message}`, state.fixes), spec.name);
@@ -40,18 +41,12 @@ async function manageGrants({ gate: { grants } }: Host): Promise<void> {
 }
 
 export function registerServerCommands(host: Host, logs: Logs): void {
-  const reports = new Map<string, string>();
-  const reportChanged = new vscode.EventEmitter<vscode.Uri>();
-
   async function diagnose(server: Server): Promise<void> {
     const { name } = server.spec;
     const { diagnosisReport } = await import('../core/servers/report');
     const options = { location: vscode.ProgressLocation.Notification, title: plain(`Diagnosing ${name}`) };
     const diagnosis = await vscode.window.withProgress(options, () => server.diagnose());
-    const uri = vscode.Uri.from({ scheme: 'mcp-diagnosis', path: `/${name} diagnosis.txt` });
-    reports.set(uri.path, diagnosisReport(server, diagnosis));
-    reportChanged.fire(uri);
-    await vscode.window.showTextDocument(uri);
+    await openText(host, `${name} diagnosis`, diagnosisReport(server, diagnosis));
   }
 
   const inState =
@@ -68,13 +63,6 @@ export function registerServerCommands(host: Host, logs: Logs): void {
     };
   const isUsable = inState('idle', 'running', 'failed');
 
-  host.context.subscriptions.push(
-    reportChanged,
-    vscode.workspace.registerTextDocumentContentProvider('mcp-diagnosis', {
-      onDidChange: reportChanged.event,
-      provideTextDocumentContent: ({ path }) => reports.get(path) ?? 'Run "Diagnose server" again for a report.',
-    }),
-  );
   registerCommands(host, {
     startServer: onServer((server) => server.start(), inState('idle', 'stopped', 'failed')),
     stopServer: onServer((server) => server.stop(), inState('idle', 'starting', 'running', 'failed')),

@@ -112,6 +112,8 @@ export class StepCalls {
   private readonly early = new Map<string, RunningCall>();
   /** Servers with a call in this reply that is not read-only, which later calls must not overtake. */
   private readonly written = new Set<Server>();
+  /** Results of early calls wait here until their reply is on record. */
+  private held: ResultLine[] | undefined = [];
 
   constructor(
     private readonly turn: Turn,
@@ -146,16 +148,12 @@ export class StepCalls {
     const listed = calls.map((call) => this.early.get(call.id)?.call ?? this.describe(call));
     const all = [...new Set([...listed, ...started.keys()])];
     storeReply(all);
+    for (const line of this.held ?? []) this.turn.store.record(line);
+    this.held = undefined;
     this.showInOrder(all, [...started.keys()]);
     const running: RunningCall[] = [];
     for (const call of all) running.push(started.get(call) ?? this.start(call, running, whyNot));
-    return Promise.all(
-      running.map(async ({ call, tool, result }) => {
-        const line = await result;
-        this.turn.store.record(line);
-        return { call, tool, line };
-      }),
-    );
+    return Promise.all(running.map(async ({ call, tool, result }) => ({ call, tool, line: await result })));
   }
 
   /** A call that started early may have overtaken others, whose cards belong above its own. */
@@ -190,6 +188,9 @@ export class StepCalls {
       ? Promise.resolve(refusal(call.id, 'cancelled', whyNot))
       : execute(this.turn, this.toolset, call, earlier).catch((error) => refusal(call.id, 'failed', messageOf(error)));
     const result = pending.then((line) => {
+      // Stored before it is shown, so that a kill cannot take back what the user has seen.
+      if (this.held) this.held.push(line);
+      else store.record(line);
       store.put(callItem(call, doneState(line, store.folder)));
       return line;
     });
