@@ -69,7 +69,7 @@ describe('a chat turn', () => {
   });
 
   it("shows progress and a server's question in the card", async () => {
-    const { chat } = await open([calling(['sleep', { ms: 20, steps: 2 }], ['elicit']), 'OK']);
+    const { chat } = await open([calling(['sleep', { ms: 20, steps: 2 }]), calling(['elicit']), 'OK']);
     const progress = [];
     chat.onEvent(({ item }) => item?.state?.progress && progress.push(item.state.progress.message));
     const turn = chat.send('Go');
@@ -82,7 +82,10 @@ describe('a chat turn', () => {
 
   it("orders a server's calls around one that is not read-only, and holds up no other server", async () => {
     const echo = ['echo', { text: 'x' }];
-    const { chat } = await open([calling(['elicit', { first: true }], echo, ['write'], echo, ['b_write']), 'OK']);
+    const reply = calling(['elicit', { first: true }], echo, ['write'], echo, ['b_write']);
+    // A question is shown in a card only when no other call could have asked it.
+    reply.calls[1].before = () => until(() => itemsOf(chat, 'call')[0]?.state.elicitation);
+    const { chat } = await open([reply, 'OK']);
     const turn = chat.send('Go');
     await until(() => statuses(chat).join() === 'running,ok,approval,waiting,ok');
     const [question, , write] = itemsOf(chat, 'call');
@@ -90,7 +93,6 @@ describe('a chat turn', () => {
     await until(() => statuses(chat).join() === 'running,ok,waiting,waiting,ok');
     const ended = [];
     chat.onEvent(({ item }) => item?.state?.phase === 'done' && ended.push(item.alias));
-    await until(() => itemsOf(chat, 'call')[0].state.elicitation);
     chat.answerElicitation(question.id, { action: 'decline' });
     await turn;
     assert.deepEqual(ended, ['elicit', 'write', 'echo']);
