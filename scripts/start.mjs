@@ -69,7 +69,7 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => p
 try {
   console.log('Building the extension');
   for (const script of ['esbuild.mjs', 'scripts/package.mjs'])
-    execFileSync(process.execPath, [script], { cwd: ROOT, stdio: ['ignore', 'ignore', 'inherit'] });
+    execFileSync(process.execPath, [script], { cwd: ROOT, stdio: 'pipe' });
 
   if (!existsSync(userSettings)) {
     mkdirSync(join(profile, 'User'), { recursive: true });
