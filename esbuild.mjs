@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { build, transform } from 'esbuild';
@@ -7,18 +6,17 @@ import { writeNotices } from './scripts/notices.mjs';
 process.chdir(import.meta.dirname);
 const debug = process.argv.includes('--debug');
 const common = { bundle: true, format: 'esm', splitting: true, minify: !debug, metafile: true, logLevel: 'warning' };
-const present = (entries) => Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(file)));
 
 // esbuild splits only ES modules, and the editor loads CommonJS fastest: split first, then convert each
 // chunk. Code behind a dynamic import(), the SDKs above all, is not even read until it is needed.
 async function buildNode() {
   const { outputFiles, metafile } = await build({
     ...common,
-    entryPoints: present({
+    entryPoints: {
       extension: 'src/extension.ts',
       cli: 'src/cli/main.ts',
       'sample-server': 'examples/servers/weather.ts',
-    }),
+    },
     outdir: 'dist',
     chunkNames: 'chunks/[name]-[hash]',
     platform: 'node',
@@ -46,7 +44,7 @@ async function buildNode() {
 async function buildWebviews() {
   const { metafile } = await build({
     ...common,
-    entryPoints: present({ chat: 'src/webview/chat/main.tsx', panel: 'src/webview/panel/main.tsx' }),
+    entryPoints: { chat: 'src/webview/chat/main.tsx', panel: 'src/webview/panel/main.tsx' },
     outdir: 'dist/webview',
     target: 'chrome134',
     loader: { '.ttf': 'file' },
