@@ -11,7 +11,7 @@ interface Unread {
   message: string;
 }
 
-export function isUnread(value: unknown): value is Unread {
+function isUnread(value: unknown): value is Unread {
   return isObject(value) && typeof value['\0typed'] === 'string' && typeof value.message === 'string';
 }
 
