@@ -106,12 +106,16 @@ export function Approval({ id, request }: { id: string; request: ApprovalRequest
         />
       )}
       <div class="actions answers">
-        {allowButton('once', 'Allow once')}
-        {request.canRemember && allowButton('chat', 'Allow for this chat')}
-        {request.canRemember && allowButton('always', 'Always allow')}
-        <button type="button" class="secondary" onClick={deny}>
-          Deny
-        </button>
+        <div class="actions">
+          {allowButton('once', 'Allow once')}
+          {request.canRemember && allowButton('chat', 'Allow for this chat')}
+        </div>
+        <div class="actions">
+          {request.canRemember && allowButton('always', 'Always allow')}
+          <button type="button" class="secondary" onClick={deny}>
+            Deny
+          </button>
+        </div>
       </div>
     </form>
   );

@@ -1,3 +1,4 @@
+import { useEffect, useRef } from 'preact/hooks';
 import type { Progress } from '../../shared/mcp';
 import { resultText } from '../../shared/results';
 import { duration, oneLine } from '../../shared/text';
@@ -10,6 +11,7 @@ import { Approval } from './approval';
 import { Arguments, formatArguments, parseArguments } from './arguments';
 import './call-card.css';
 import { useDisclosure } from './disclosure';
+import { showStart } from './scroll';
 import { act, post } from './store';
 
 function answerOf({ state }: CallItem) {
@@ -89,6 +91,9 @@ export function CallCard({ item }: { item: CallItem }) {
   const name = server === undefined ? tool : `${tool} on ${server}`;
   const running = state.phase === 'running' ? state : undefined;
   const asking = state.phase === 'approval';
+  const needsAnswer = asking || running?.elicitation !== undefined;
+  const card = useRef<HTMLElement>(null);
+  useEffect(() => (needsAnswer ? showStart(card.current) : undefined), [needsAnswer]);
   const heading = (
     <>
       <Icon name={icon} />
@@ -102,7 +107,7 @@ export function CallCard({ item }: { item: CallItem }) {
     </>
   );
   return (
-    <article class={asking || running?.elicitation ? 'call asking' : 'call'} aria-label={`${name}: ${label}`}>
+    <article ref={card} class={needsAnswer ? 'call asking' : 'call'} aria-label={`${name}: ${label}`}>
       {asking ? (
         <div class="call-header">{heading}</div>
       ) : (

@@ -37,7 +37,7 @@ function ItemView({ item, isLast }: RowProps) {
   }
 }
 
-/** Far from the viewport, a row is only an empty box of its height. */
+/** Far from the viewport, a row is only an empty box of its height, unless a screen reader may jump to it. */
 function Row(props: RowProps) {
   const { item, answer, eager, isLast } = props;
   const element = useRef<HTMLDivElement>(null);
@@ -51,7 +51,9 @@ function Row(props: RowProps) {
       if (near || !inUse) placeholder.value = near ? undefined : height;
     });
   }, []);
-  const height = item.kind === 'call' && item.state.phase !== 'done' ? undefined : placeholder.value;
+  const isLive = item.kind === 'call' && item.state.phase !== 'done';
+  const height =
+    isLive || document.body.classList.contains('vscode-using-screen-reader') ? undefined : placeholder.value;
   if (height !== undefined) return <div ref={element} class="row far" style={{ height: `${height}px` }} />;
   return (
     <div ref={element} class="row">

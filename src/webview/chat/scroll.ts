@@ -34,6 +34,14 @@ export function followEnd(scroller: HTMLElement, content: HTMLElement): () => vo
   };
 }
 
+/** A card that is taller than the view is shown from its start, which says who asks what. */
+export function showStart(card: HTMLElement | null): void {
+  const scroller = card?.closest('.scroller');
+  if (!card || !scroller || !following.peek() || card.offsetHeight <= scroller.clientHeight) return;
+  following.value = false;
+  scroller.scrollTop += card.getBoundingClientRect().top - scroller.getBoundingClientRect().top;
+}
+
 /** Reports whenever the element comes within a screen or so of the conversation's viewport, or leaves. */
 export function watchNearness(element: Element, report: (near: boolean, height: number) => void): () => void {
   const observer = new IntersectionObserver(

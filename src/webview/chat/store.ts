@@ -3,6 +3,7 @@ import type { Setup, ToHost, ToPage } from '../../shared/chat-messages';
 import { applyEvent, type Attachment, type ChatStatus, type Item } from '../../shared/transcript';
 import { announcementOf } from './announce';
 
+const MAX_ANNOUNCED = 5;
 const vscode = acquireVsCodeApi();
 
 export function post(message: ToHost): void {
@@ -59,7 +60,7 @@ function receive(message: ToPage): void {
       items.value = transcript.items;
       status.value = transcript.status;
       const news = message.events.flatMap((event) => (event.type === 'put' && announcementOf(event.item)) || []);
-      if (news.length > 0) announcement.value = news.join(' ');
+      if (news.length > 0) announcement.value = news.slice(-MAX_ANNOUNCED).join(' ');
       break;
     }
     case 'setup':

@@ -62,6 +62,7 @@ describe('the chat, with server-everything', () => {
   it("shows a server's question in the card of its call", async () => {
     await ask('Ask me', callTo('trigger-elicitation-request'), 'Thanks.');
     const card = editor.chat.getByRole('region', { name: 'everything asks for input' });
+    await until(async () => (await card.boundingBox()).y > (await chat.log().boundingBox()).y);
     await card.getByRole('textbox').first().fill('Ada');
     await card.getByRole('button', { name: 'Send' }).click();
     await text('Thanks.').waitFor();

@@ -94,11 +94,24 @@ describe('the chat view', () => {
     await editor.pick('Question 0');
     await text('Answer 15 part 29.').waitFor();
     assert.ok((await editor.chat.getByRole('article').count()) < 12);
-    await chat.log().hover();
-    await until(async () => {
-      await editor.page.mouse.wheel(0, -1500);
-      return (await text('Question 0').count()) > 0;
+    // Scrolls to the top in steps, and collects by how much the text in view jumped besides.
+    const moves = await chat.log().evaluate(async (log) => {
+      const distances = [];
+      while (log.scrollTop > 400 || log.querySelector('.earlier')) {
+        const seen = [...log.querySelectorAll('p')].find((line) => line.getBoundingClientRect().top > 0);
+        const before = seen.getBoundingClientRect().top;
+        const step = Math.min(300, log.scrollTop - 1);
+        log.scrollTop -= step;
+        for (let frames = 0; frames < 4; frames++) await new Promise(requestAnimationFrame);
+        distances.push(seen.getBoundingClientRect().top - before - step);
+      }
+      return distances;
     });
+    assert.deepEqual(
+      moves.filter((jump) => Math.abs(jump) > 2),
+      [],
+    );
+    await text('Question 0').waitFor();
     await text('Answer 15 part 29.').waitFor({ state: 'detached' });
     await button('Scroll to the end').click();
     await text('Answer 15 part 29.').waitFor();
@@ -192,6 +205,13 @@ describe('the chat view', () => {
     assert.equal(await button(/^Remove/).count(), 0);
     await button('notes.txt:1').click();
     await editorText(/^first\sline\s*$/);
+  });
+
+  it("attaches a file from the Explorer's menu", async () => {
+    await editor.command('View: Show Explorer');
+    await editor.page.locator('.explorer-folders-view').getByText('target.txt').click({ button: 'right' });
+    await editor.page.getByRole('menuitem', { name: 'Add file to MCP chat' }).click({ delay: 200 });
+    await button('Remove target.txt').click();
   });
 
   it('copies and inserts a code block', async () => {
