@@ -10,7 +10,7 @@ import type { Host } from '../host';
 import { kindOf, rangeOf, SELECTOR } from './documents';
 import { isAt } from './save';
 import { keepSecrets } from './secrets';
-import { eventually, rereadUserSettings, workspaceEdit } from './settings-file';
+import { eventually, rereadUserSettings } from './settings-file';
 
 const TYPING_PAUSE_MS = 250;
 const SEVERITIES = { error: vscode.DiagnosticSeverity.Error, warning: vscode.DiagnosticSeverity.Warning };
@@ -32,6 +32,12 @@ function diagnosticOf(document: vscode.TextDocument, finding: Finding): vscode.D
   const diagnostic = new vscode.Diagnostic(rangeOf(document, finding), finding.message, SEVERITIES[finding.severity]);
   diagnostic.source = 'MCP Agent';
   return diagnostic;
+}
+
+function editOf(document: vscode.TextDocument, spot: Spot, to: string): vscode.WorkspaceEdit {
+  const edit = new vscode.WorkspaceEdit();
+  edit.replace(document.uri, rangeOf(document, spot.node), rewrite(spot, to).content);
+  return edit;
 }
 
 export function registerDiagnostics(host: Host): vscode.Disposable[] {
@@ -89,7 +95,7 @@ async function actionsFor(host: Host, document: vscode.TextDocument, finding: Fi
       effect,
     );
   const change = (spot: Spot, to: string) =>
-    action(`Change to ${to.replace(/^\{|:$/g, '')}`, { edit: workspaceEdit(document, [rewrite(spot, to)]) });
+    action(`Change to ${to.replace(/^\{|:$/g, '')}`, { edit: editOf(document, spot, to) });
   if (!remedy) return [];
   const { spot } = remedy;
   if (remedy.kind === 'replace') return [change(spot, remedy.to)];
@@ -133,7 +139,7 @@ async function moveToSecret(host: Host, uri: vscode.Uri, offset: number, index: 
   if (remedy?.kind !== 'storeSecret') throw changed;
   const name = await keepSecrets(host, (keep) => keep(remedy.name, remedy.value));
   if (document.version !== version) throw changed;
-  await vscode.workspace.applyEdit(workspaceEdit(document, [rewrite(remedy.spot, `\${secret:${name}}`)]));
+  if (!(await vscode.workspace.applyEdit(editOf(document, remedy.spot, `\${secret:${name}}`)))) throw changed;
   if (isDirty) return;
 
   // With no other edit in the file it is the same server as before, and needs no second acceptance.

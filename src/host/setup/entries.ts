@@ -8,7 +8,7 @@ import { pickServer } from '../commands';
 import type { Host, Node } from '../host';
 import { rangeOf } from './documents';
 import { rememberSecrets } from './secrets';
-import { documentOf, editPlace } from './settings-file';
+import { editPlace, uriOf } from './settings-file';
 
 type Subject = Pick<ConfigProblem, 'source' | 'server' | 'at' | 'offset'>;
 
@@ -30,7 +30,7 @@ export async function openSetting(host: Host, target?: Node | string): Promise<v
 }
 
 async function reveal({ source, at = [], offset }: Subject): Promise<void> {
-  const document = await documentOf(source);
+  const document = await vscode.workspace.openTextDocument(await uriOf(source));
   const root = treeOf(document.getText());
   const node = nodeAt(root, [...source.path, ...at]) ?? nodeAt(root, source.path);
   const member = node && memberOf(node);

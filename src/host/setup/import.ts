@@ -30,7 +30,7 @@ export async function importServers(host: Host): Promise<void> {
     found.flatMap((file) => itemsOf(host, file, seen)),
     {
       title: 'Import MCP servers',
-      placeHolder: 'Choose the servers to copy. The other clients keep their files as they are.',
+      placeHolder: 'Choose the servers to copy',
       canPickMany: true,
       matchOnDescription: true,
       ignoreFocusOut: true,

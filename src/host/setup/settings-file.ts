@@ -1,14 +1,13 @@
-import { existsSync } from 'node:fs';
+import { isUtf8 } from 'node:buffer';
 import { basename, join } from 'node:path';
-import type { Edit } from 'jsonc-parser';
+import { applyEdits, type Edit } from 'jsonc-parser';
 import * as vscode from 'vscode';
-import { nodeAt, treeOf } from '../../core/config/edit';
 import { parseJsonc } from '../../core/config/files';
 import { SERVERS_KEY } from '../../core/config/read';
 import type { Source } from '../../core/config/spec';
 import { Failure } from '../../shared/failure';
+import { messageOf } from '../../shared/text';
 import type { Host } from '../host';
-import { kindOf, rangeOf } from './documents';
 
 /** A settings file, or another client's file, that holds servers. */
 export type Place = Pick<Source, 'scope' | 'label' | 'file'>;
@@ -30,30 +29,33 @@ export function workspacePlaces({ settings }: Host): (Place & { folder?: string 
   return [{ scope: 'workspace', label: 'Workspace settings', file: workspaceFile.fsPath }, ...ofFolders];
 }
 
-/** Opens the file of a place. The editor gives out the user's own settings only by showing them. */
-export async function documentOf({ scope, file, label }: Place): Promise<vscode.TextDocument> {
-  if (scope !== 'user' && file) {
-    const uri = vscode.Uri.file(file);
-    if (!existsSync(file)) await vscode.workspace.fs.writeFile(uri, Buffer.from('{}\n'));
-    return vscode.workspace.openTextDocument(uri);
-  }
+/** The file of a place. The editor gives out the user's own settings only by showing them. */
+export async function uriOf({ scope, file, label }: Place): Promise<vscode.Uri> {
+  if (scope !== 'user' && file) return vscode.Uri.file(file);
   if (scope === 'runtime') throw new Failure('Another extension added this server, so it has no setting.');
-  if (scope !== 'user') return shownBy('workbench.action.openWorkspaceSettingsFile', label);
-  const local = await shownBy('workbench.action.openSettingsJson', label);
+  if (scope !== 'user') return shownBy('workbench.action.openWorkspaceSettingsFile', label, /workspace(\.json)?$/);
+  const local = await shownBy('workbench.action.openSettingsJson', label, /\/User\/(.+\/)?settings\.json$/);
   const isSet = vscode.workspace.getConfiguration().inspect(SERVERS_KEY)?.globalValue !== undefined;
-  const isRemote = vscode.env.remoteName && isSet && !nodeAt(treeOf(local.getText()), [SERVERS_KEY]);
-  return isRemote ? shownBy('workbench.action.openRemoteSettingsFile', label, /\/Machine\//) : local;
+  const isRemote = vscode.env.remoteName && isSet && !(await contentOf(local)).includes(`"${SERVERS_KEY}"`);
+  return isRemote ? shownBy('workbench.action.openRemoteSettingsFile', label, /\/Machine\/settings\.json$/) : local;
 }
 
-async function shownBy(command: string, label: string, path = /\/User\/|workspace/): Promise<vscode.TextDocument> {
+async function shownBy(command: string, label: string, path: RegExp): Promise<vscode.Uri> {
   await vscode.commands.executeCommand(command);
-  const shown = () => {
-    const document = vscode.window.activeTextEditor?.document;
-    return document && path.test(document.uri.path) && !kindOf(document)?.folder ? document : undefined;
-  };
-  const document = await eventually(shown, vscode.window.onDidChangeActiveTextEditor);
-  if (!document) throw new Failure(`${label} did not open: open them as JSON and try again.`);
-  return document;
+  const shown = () => [vscode.window.activeTextEditor?.document.uri].find((uri) => uri && path.test(uri.path));
+  const uri = await eventually(shown, vscode.window.onDidChangeActiveTextEditor);
+  if (!uri) throw new Failure(`${label} did not open: open them as JSON and try again.`);
+  return uri;
+}
+
+/** Empty for a file that is not there yet. */
+async function contentOf(uri: vscode.Uri): Promise<Buffer> {
+  try {
+    return Buffer.from(await vscode.workspace.fs.readFile(uri));
+  } catch (error) {
+    if (error instanceof vscode.FileSystemError && error.code === 'FileNotFound') return Buffer.alloc(0);
+    throw error;
+  }
 }
 
 const PATIENCE_MS = 15_000;
@@ -79,34 +81,34 @@ export function eventually<T>(
   });
 }
 
-export function workspaceEdit(document: vscode.TextDocument, edits: Edit[]): vscode.WorkspaceEdit {
-  const change = new vscode.WorkspaceEdit();
-  for (const edit of edits) change.replace(document.uri, rangeOf(document, edit), edit.content);
-  return change;
-}
-
-/** Changes a settings file's text and saves it, so that everything else in it stays as it was typed. */
+/** Changes a settings file on disk, where no formatter runs on save: everything else in it stays as it was typed. */
 export async function editPlace(place: Place, edit: (text: string) => Edit[] | Promise<Edit[]>): Promise<void> {
   const tabs = () => vscode.window.tabGroups.all.flatMap((group) => group.tabs);
   const pathOf = ({ input }: vscode.Tab) => (input instanceof vscode.TabInputText ? input.uri.path : undefined);
   const before = new Set(tabs().map(pathOf));
-  const document = await documentOf(place);
+  const uri = await uriOf(place);
   const refuse = async (message: string) => {
-    await vscode.window.showTextDocument(document);
+    await vscode.window.showTextDocument(uri);
     return new Failure(message);
   };
-  if (document.isDirty) throw await refuse(`${place.label} have unsaved changes: save or undo them, then try again.`);
-  const broken = parseJsonc(document.getText(), place.label).problems.find(({ severity }) => severity === 'error');
+  if (vscode.workspace.textDocuments.some((document) => document.isDirty && document.uri.path === uri.path)) {
+    throw await refuse(`${place.label} have unsaved changes: save or undo them, then try again.`);
+  }
+  const content = await contentOf(uri);
+  if (!isUtf8(content)) throw await refuse(`${place.label} are not UTF-8 text: save them as UTF-8, then try again.`);
+  const text = new TextDecoder().decode(content);
+  const broken = parseJsonc(text, place.label).problems.find(({ severity }) => severity === 'error');
   if (broken) throw await refuse(`${broken.message} Correct that, then try again.`);
+  await vscode.window.tabGroups.close(tabs().filter((tab) => pathOf(tab) === uri.path && !before.has(uri.path)));
 
-  const applied = await vscode.workspace.applyEdit(workspaceEdit(document, await edit(document.getText())));
-  if (!applied || (document.isDirty && !(await document.save()))) {
-    throw await refuse(`${place.label} could not be saved: check that the file is writable.`);
+  const edited = Buffer.from(applyEdits(text, await edit(text)));
+  const bom = content.subarray(0, content.length - Buffer.byteLength(text));
+  try {
+    await vscode.workspace.fs.writeFile(uri, Buffer.concat([bom, edited]));
+  } catch (error) {
+    throw new Failure(`${place.label} could not be saved (${messageOf(error)}): check that the file is writable.`);
   }
   if (place.scope === 'user') await rereadUserSettings();
-  await vscode.window.tabGroups.close(
-    tabs().filter((tab) => !before.has(pathOf(tab)) && pathOf(tab)?.endsWith(document.uri.path)),
-  );
 }
 
 /** code-server does not watch the user's settings file, but reads it after any update, even one that removes nothing. */

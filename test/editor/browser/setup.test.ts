@@ -170,7 +170,8 @@ describe('settings files and import', () => {
     await editor.command('Problems: Focus on Problems View');
     const row = editor.page.locator('.markers-panel .monaco-list-row', { hasText: problem });
     await row.dblclick();
-    await editor.command('Quick Fix...');
+    await editor.page.locator('.editor-instance .monaco-editor.focused').waitFor();
+    await editor.page.keyboard.press('ControlOrMeta+.');
     await editor.page.locator('.action-widget .monaco-list-row', { hasText: fix }).waitFor();
     await editor.page.keyboard.press('Enter');
     await row.waitFor({ state: 'hidden' });
