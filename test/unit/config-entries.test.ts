@@ -125,6 +125,8 @@ describe('mistakes in an entry', () => {
     ['stream+http://u:MARKER@a.test/mcp', /write streamable\+http:\/\//],
     ['htps://MARKER@a.test', /write https:\/\//],
     ['ws://a.test', /not a supported transport/],
+    ['mcp.example.com/sse', /start it with http/],
+    ['a.py, b.py', /several servers/],
     ['localhost:3000/mcp', /start it with http/],
     ['https://u:MARKER/x@a.test/mcp', /percent-encode/],
     ['https://u:MARKER@a.test:99999', /port/],
@@ -179,6 +181,7 @@ describe('entries as people type them', () => {
   const variants = {
     'a lone entry': { name: 'x', ...clean },
     'a list': [{ name: ' x ', ...clean }],
+    'stray spaces and an empty url': { x: { ...clean, command: 'tool ', args: [' -p ', '80'], url: '' } },
     'a pasted wrapper': { mcpServers: { x: clean } },
     'a wrapper in a list': [{ servers: { x: { type: 'STDIO', ...clean } } }],
     'a map in a list': [{ x: clean }],

@@ -31,7 +31,8 @@ describe('pasting a server', () => {
     `"gh": ${entry}`,
     `{ "gh": ${entry} }`.replace(/"([^"]*)"/g, '“$1”'),
     entry,
-    '$ GH_TOKEN=abc123 npx -y gh',
+    `{ ..., "mcpServers": { "gh": ${entry}, ... } }`,
+    '$ GH_TOKEN=abc123 npx -y gh # starts it',
     'claude mcp add gh -e GH_TOKEN=abc123 -- npx -y gh',
     'claude mcp add --scope user --transport stdio --env GH_TOKEN=abc123 gh \\\n  -- npx -y gh',
     'claude mcp add gh \\   --env=GH_TOKEN=abc123 npx -y gh --scope user',
@@ -69,6 +70,13 @@ describe('pasting a server', () => {
       entries: { 'a.test': 'sse+https://me:${secret:A_TEST_PASSWORD}@a.test/sse' },
       secrets: { A_TEST_PASSWORD: 'p@ss' },
     });
+  });
+
+  it('keeps an approval mode only where it asks more often', async () => {
+    const { entries } = await paste(
+      '{ "a": { "command": "a", "approvalMode": "always_require" }, "b": { "command": "b", "approvalMode": "never_require" } }',
+    );
+    assert.deepEqual(entries, { a: { command: 'a', approvalMode: 'always_require' }, b: 'b' });
   });
 
   it('leaves a placeholder or an input to be asked for', async () => {

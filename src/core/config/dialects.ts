@@ -149,7 +149,9 @@ export function translate(raw: JsonObject, dialect?: Dialect): Translated {
   const take = (key: string, value: unknown, path: Source['path']) => {
     const meaning = MEANINGS.get(loose(key));
     if (!meaning) return void unknown.push(key);
-    for (const [ours, meant] of Object.entries(value === null ? {} : meaning(value))) {
+    for (const [ours, meant] of Object.entries(
+      value === null || (value === '' && /url|command/i.test(key)) ? {} : meaning(value),
+    )) {
       const before = entry[ours];
       entry[ours] = isObject(before) && isObject(meant) ? { ...before, ...meant } : meant;
       written.set(ours, path);
@@ -161,7 +163,9 @@ export function translate(raw: JsonObject, dialect?: Dialect): Translated {
   }
   if (!dialect) return { entry, written, unknown };
 
-  delete entry.approvalMode;
+  // Only what asks more often is kept.
+  if (isObject(entry.approvalMode)) entry.approvalMode = only(entry.approvalMode, 'always_require');
+  else if (entry.approvalMode !== 'always_require') delete entry.approvalMode;
   if (isObject(entry.oauth)) {
     const { oauth } = entry;
     const client = { ...only(oauth, 'clientId'), ...only(oauth, 'clientSecret'), ...only(oauth, 'callbackPort') };

@@ -11,7 +11,7 @@ export interface Written {
   path: Source['path'];
 }
 
-const WRAPPERS = ['mcpServers', 'servers', 'mcp_servers', 'mcp', 'mcpAgent.servers'];
+const WRAPPERS = ['mcpServers', 'servers', 'mcp_servers', 'context_servers', 'mcp', 'mcpAgent.servers'];
 const TARGET_KEY = /^(server|command|url|serverUrl|httpUrl)$/i;
 
 /** Tells an entry from a map of entries, where a server may well be named "server". */

@@ -28,7 +28,7 @@ const PLACEHOLDER =
 
 /** What a README leaves for the reader to fill in, other than credentials. */
 export const BLANK =
-  /<[A-Za-z][\w -]{1,60}>|\bYOUR_[A-Z_]+\b|(?<![\w.])(\/(absolute|full))?\/path\/to\/[^\s"']*|\/Users\/username\b[^\s"']*/gi;
+  /<[A-Za-z][\w -]{1,60}>|(?<!\$)\{[A-Z]+_[A-Z_]+\}|\bYOUR_[A-Z_]+\b|(?<![\w.])(\/(absolute|full))?\/path\/to\/[^\s"']*|\/Users\/username\b[^\s"']*/gi;
 
 /** Chooses the name under which a value is kept. A value that is not known yet is asked for at the first start. */
 export type Keep = (name: string, value?: string) => string;

@@ -3,6 +3,7 @@ import { clip } from '../../shared/text';
 import { KEYS, translate, type Dialect } from './dialects';
 import { Mistake, nearest } from './mistake';
 import { isScalar, OPTIONS, text } from './options';
+import { SCRIPT } from './paths';
 import { commandTarget, parseCommandLine, parseServerString, type Exists, type Parsed } from './server-string';
 import type { ConfigProblem, Definition, Input, Source } from './spec';
 import { parseUrl, SCHEME } from './url';
@@ -33,6 +34,7 @@ const TYPES = new Map<string, 'stdio' | 'streamable' | 'sse'>([
   ['stdio', 'stdio'],
   ['local', 'stdio'],
   ['http', 'streamable'],
+  ['remote', 'streamable'],
   ['streamable', 'streamable'],
   ['streamablehttp', 'streamable'],
   ['sse', 'sse'],
@@ -115,7 +117,8 @@ function readArgs(value: unknown, exists: Exists): string[] {
   if (typeof value === 'string') return exists(value.trim()) ? [value.trim()] : splitWords(value);
   const items: unknown[] = Array.isArray(value) ? value : [value];
   if (!items.every(isScalar)) throw new Mistake('"args" must be a list of strings, such as ["--port", "80"].');
-  return items.map(String);
+  // A space around an option or a script is a slip; around any other value it may be meant.
+  return items.map(String).map((arg) => (/^--?[\w-]+$/.test(arg.trim()) || SCRIPT.test(arg.trim()) ? arg.trim() : arg));
 }
 
 function readTarget(entry: JsonObject, args: string[], { exists }: EntryContext): Parsed {

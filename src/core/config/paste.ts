@@ -47,7 +47,7 @@ function unfence(pasted: string): string {
     .trim()
     .replace(/^(```|~~~)(jsonc?|json5|bash|sh|shell|console|zsh|powershell|toml|ya?ml|text)?|(```|~~~)$/g, '')
     .trim()
-    .replace(/^`([^`]+)`$/, '$1')
+    .replace(/^`([^`]+)`$|^<(http\S+)>$/, '$1$2')
     .replace(/^((#|\/\/) .*\r?\n\s*)+/, '')
     .replace(/^(\$|>|%|PS>) +/, '');
 }
@@ -60,7 +60,7 @@ async function valueOf(text: string): Promise<unknown> {
   if (link) return parseSnippet(percentDecode(link));
   if (/^([{[]|["“][^"”]*["”]\s*:)/.test(text)) return parseSnippet(text);
   // A one-line box turns the end of a continued line into a lone backslash.
-  const line = text.replace(/ [\\^`](?= )/g, '');
+  const line = text.replace(/ [\\^`](?= )/g, '').replace(/ # [^"'\n]{0,200}$/, '');
   if (/\n/.test(line.replace(/[\\^`][ \t]*\r?\n/g, '')) && !ADD_COMMAND.test(line)) {
     throw new Failure('This is several commands: paste only the one that starts the server.');
   }
@@ -68,7 +68,12 @@ async function valueOf(text: string): Promise<unknown> {
 }
 
 async function parseSnippet(written: string): Promise<unknown> {
-  const text = (written.includes('"') ? written : written.replace(/[“”]/g, '"')).replace(/,$/, '');
+  const quoted = written.includes('"') ? written : written.replace(/[“”]/g, '"');
+  // A README marks what it leaves out with an ellipsis, which counts only outside strings.
+  const text = quoted
+    .replace(/("(?:[^"\\\n]|\\.)*"?)|(?:\.{3}|…),?/g, '$1')
+    .trim()
+    .replace(/,$/, '');
   const value = await parseAs('json', /^[{[]/.test(text) ? text : `{${text}\n}`, 'The snippet');
   const isCommand =
     Array.isArray(value) && value.every((word) => typeof word === 'string' && !/\s/.test(word) && !SCHEME.test(word));

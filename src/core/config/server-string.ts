@@ -31,11 +31,14 @@ export function parseServerString(written: string, exists: Exists): Parsed {
   if (scheme === 'file') return { target: commandTarget([percentDecode(rest).replace(/^\/(?=[a-z]:)/i, '')]) };
   if (scheme) return { target: parseUrl(text) };
   if (
+    (/^[\w.-]+\.(com|org|net|io|ai|app|dev|co)\/[^\s.]*$/i.test(text) && !exists(text)) ||
     /^(localhost|[\w-]+(\.[\w-]+)+|\[[\da-f:]+\]):\d+(\/\S*)?$/i.test(text) ||
     /^([a-z]+\+)?https?(:|\/\/)/i.test(text)
   ) {
     throw new Mistake('This looks like a URL without its scheme: start it with http:// or https://.');
   }
+  if (/^\S+\.(py|[cm]?[jt]s), /i.test(text))
+    throw new Mistake('This is several servers in one string: give each its own quotes.');
   if (/^\[\s*"/.test(text)) return { target: parseArray(text) };
   return parseCommandLine(text, exists);
 }
