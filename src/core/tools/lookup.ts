@@ -3,8 +3,6 @@ import { STATE_LABELS } from '../servers/status';
 import type { Registry } from '../servers/types';
 import type { Catalog, CatalogTool } from './types';
 
-export class UnknownTool extends Failure {}
-
 /** The tool that a person or program named, or an error that says why there is none. */
 export async function requireTool(registry: Registry, catalog: Catalog, alias: string): Promise<CatalogTool> {
   // Until every server is listed, a name could still turn out to be shared.
@@ -13,8 +11,7 @@ export async function requireTool(registry: Registry, catalog: Catalog, alias: s
   if (entry) return entry;
   const aliases = (tools: CatalogTool[]) => tools.map((tool) => tool.alias).join(', ');
   const namesakes = catalog.all.filter(({ tool }) => tool.name === alias);
-  if (namesakes.length > 0)
-    throw new UnknownTool(`The tool "${alias}" goes by another name here: ${aliases(namesakes)}.`);
+  if (namesakes.length > 0) throw new Failure(`The tool "${alias}" goes by another name here: ${aliases(namesakes)}.`);
   const reasons = registry.servers.flatMap(({ spec, state }) =>
     ['idle', 'running', 'disabled'].includes(state.kind)
       ? []
@@ -23,5 +20,5 @@ export async function requireTool(registry: Registry, catalog: Catalog, alias: s
   const { searchTools } = await import('./search');
   const similar = searchTools(catalog.all, alias, 3);
   const hint = similar.length > 0 ? ` Did you mean ${aliases(similar)}?` : '';
-  throw new UnknownTool(`No tool is named "${alias}".${hint}${reasons.join('')}`);
+  throw new Failure(`No tool is named "${alias}".${hint}${reasons.join('')}`);
 }

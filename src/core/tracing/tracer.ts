@@ -1,6 +1,6 @@
-export type Attributes = Record<string, string | number | undefined>;
+type Attributes = Record<string, string | number | undefined>;
 
-export interface Span {
+interface Span {
   traceparent: string;
   set(attributes: Attributes): void;
   fail(errorType: string): void;
