@@ -7,7 +7,6 @@ import { build } from 'esbuild';
 import { editorNode } from '../scripts/code-server.mjs';
 import { ROOT } from '../scripts/paths.mjs';
 import { killTree } from '../scripts/processes.mjs';
-import { cleanEnv } from '../test/editor/session.mjs';
 import { interleave } from './measure.mjs';
 
 export const OURS = 'MCP Agent';
@@ -15,6 +14,8 @@ export const FLOOR = 'floor';
 export const PEERS = ['OpenAI Agents', 'AI SDK', 'LangChain'];
 export const EVERYONE = [OURS, FLOOR, ...PEERS];
 export const NODE = editorNode();
+/** Contenders pass different variables on, and some slow a server's start, such as NODE_EXTRA_CA_CERTS. */
+export const ENV = { PATH: process.env.PATH, HOME: process.env.HOME };
 export const OUT = join(ROOT, '.cache', 'bench');
 
 const SOURCES = {
@@ -64,7 +65,7 @@ export async function startWorker(name) {
   const child = fork(join(ROOT, 'bench', 'worker.mjs'), {
     execPath: NODE,
     execArgv,
-    env: cleanEnv(),
+    env: ENV,
     stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
   });
   let stderr = '';

@@ -3,15 +3,15 @@ import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { ROOT } from '../../scripts/paths.mjs';
-import { cleanEnv, writeFiles } from '../../test/editor/session.mjs';
-import { benchServer, NODE, OURS, scratch } from '../contenders.mjs';
+import { writeFiles } from '../../test/editor/session.mjs';
+import { benchServer, ENV, NODE, OURS, scratch } from '../contenders.mjs';
 import { interleave, MB, timed } from '../measure.mjs';
 import { row, within } from '../table.mjs';
 
 export async function* commandLine({ model }) {
   const cwd = scratch();
   writeFiles(cwd, { '.vscode/settings.json': { 'mcpAgent.servers': [benchServer(500)] } });
-  const options = { cwd, env: { ...cleanEnv(), MCP_AGENT_HOME: scratch() }, maxBuffer: 64 * MB };
+  const options = { cwd, env: { ...ENV, MCP_AGENT_HOME: scratch() }, maxBuffer: 64 * MB };
   const time = (args, expected) =>
     timed(async () => assert.match((await promisify(execFile)(NODE, args, options)).stdout, expected));
   const commands = [

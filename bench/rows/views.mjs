@@ -14,7 +14,8 @@ const TYPED = 'Which warehouse has the most umbrellas?';
 
 const storageOf = (editor) => join(editor.profile, 'User', 'globalStorage', 'mcp-agent.vscode-mcp-agent');
 
-function chatFile(title, messages) {
+/** With `long`, one reply in ten is 45 KB. */
+function chatFile(title, messages, long = false) {
   const turns = Array.from({ length: messages / 2 }, (_, index) => [
     { type: 'user', id: `u${index}`, text: `Question ${index}?`, attachments: [] },
     {
@@ -22,7 +23,7 @@ function chatFile(title, messages) {
       id: `r${index}`,
       turn: `u${index}`,
       model: 'bench',
-      text: `${ANSWER}End ${index} of ${title}.`,
+      text: `${ANSWER.repeat(long && index % 10 === 5 ? 400 : 1)}End ${index} of ${title}.`,
       reasoning: '',
       calls: [],
     },
@@ -75,7 +76,9 @@ export async function* longChat({ model }) {
     // A new file each time, so that nothing is in memory.
     async function open(messages) {
       const title = `Chat ${++chats}`;
-      writeFiles(storageOf(editor), { [`chats/c${chats}.jsonl`]: chatFile(title, messages) });
+      writeFiles(storageOf(editor), { [`chats/c${chats}.jsonl`]: chatFile(title, messages, true) });
+      // The chat takes the focus when it has opened, which would close the picker.
+      await editor.page.waitForTimeout(300);
       await editor.run('command', ['mcpAgent.chatHistory']);
       await editor.quickRow(title).first().waitFor();
       const shown = drawn(editor.chat, '[role=log]', `End ${messages / 2 - 1} of ${title}.`);
