@@ -6,6 +6,15 @@ import { heapAfterGc, timeCalls, timed } from './measure.mjs';
 let contender;
 let host;
 
+// Some options make a peer download a tokenizer. Trying ends the run, since the peer would hide a mere refusal.
+const { fetch } = globalThis;
+globalThis.fetch = (input, init) => {
+  const url = String(input.url ?? input);
+  if (url.startsWith('http://127.0.0.1:')) return fetch(input, init);
+  console.error(`It tried to reach ${url}.`);
+  process.exit(1);
+};
+
 const jobs = {
   load: (bundle) => timed(async () => (contender = await import(pathToFileURL(bundle).href))),
   async open(options) {

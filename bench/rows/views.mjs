@@ -101,20 +101,21 @@ export async function* longChat({ model }) {
       return () => Promise.all([drawn(editor.chat, '[role=log]', end), editor.page.keyboard.press('Enter')]);
     }
     const works = [
-      ['Opening a chat of 2,000 messages', open],
-      ['Typing in it: processor time for a key', type],
+      ['Opening a chat of 2,000 messages', open, 1.5],
+      ['Typing in it: processor time for a key', type, 1.5],
       [
-        'Sending in it, until an instant reply is drawn',
+        'Sending in it, until an instant reply is drawn (all 5 MB go to the model)',
         async (messages) => timed(await send(messages, { tokens: [] })),
       ],
       [
         'Streaming in it: processor time for a reply',
         async (messages) => cpu(await send(messages, { tokens: ANSWER.repeat(4).split(/(?= )/), gapMs: 10 })),
+        1.5,
       ],
     ];
-    for (const [work, sample] of works) {
+    for (const [work, sample, factor] of works) {
       const medians = await interleave({ [OURS]: () => sample(2000), 'with 20': () => sample(20) }, { rounds: 5 });
-      yield row(work, 'ms', medians, within(1.5, 'with 20'));
+      yield row(work, 'ms', medians, within(factor, 'with 20'));
     }
   } finally {
     await editor.close();
@@ -126,10 +127,9 @@ export async function* longLists() {
   const { page } = editor;
   let servers = 0;
 
-  async function timePicker(command, text) {
-    const ms = await timed(() =>
-      Promise.all([drawn(page, '.quick-input-widget', text), editor.run('command', [command])]),
-    );
+  const timePicker = (command, text) => timeUntilListed(text, () => editor.run('command', [command]));
+  async function timeUntilListed(text, act) {
+    const ms = await timed(() => Promise.all([drawn(page, '.quick-input-widget', text), act()]));
     await page.keyboard.press('Escape');
     await editor.quickInput.waitFor({ state: 'hidden' });
     return ms;
@@ -149,14 +149,20 @@ export async function* longLists() {
       Promise.all([drawn(page, '.part.sidebar', 'Returns a payload'), page.mouse.click(x + 15, y + 10)]),
     );
   }
-  async function history(count) {
+  const withChats = (measure) => async (count) => {
     const [kept, live] = [`chats-${count}`, 'chats'].map((name) => join(storageOf(editor), name));
     renameSync(kept, live);
+    const list = () => timePicker('mcpAgent.chatHistory', `of ${count} chats`);
     // The first time fills the cache of titles, which the other size has just replaced.
-    await timePicker('mcpAgent.chatHistory', `of ${count} chats`);
-    const ms = await timePicker('mcpAgent.chatHistory', `of ${count} chats`);
+    await list();
+    const ms = await measure(list);
     renameSync(live, kept);
     return ms;
+  };
+  async function searchHistory() {
+    await editor.run('command', ['mcpAgent.chatHistory']);
+    await editor.quickRow('chats').first().waitFor();
+    return timeUntilListed('Oldest', () => page.keyboard.insertText('oldest'));
   }
 
   try {
@@ -164,12 +170,16 @@ export async function* longLists() {
     for (const count of [200, 2000])
       for (let index = 0; index < count; index++)
         writeFiles(storageOf(editor), {
-          [`chats-${count}/c${count}-${index}.jsonl`]: chatFile(`${index} of ${count} chats`, 20),
+          [`chats-${count}/c${count}-${index}.jsonl`]: chatFile(
+            index === 0 ? 'Oldest' : `${index} of ${count} chats`,
+            20,
+          ),
         });
     const works = [
       ['Tree: expanding a server with 5,000 tools', withTools(expand), 5000],
       ['Tool picker with 5,000 tools', withTools((name) => timePicker('mcpAgent.callTool', name)), 5000],
-      ['History list with 2,000 chats', history, 2000],
+      ['History list with 2,000 chats', withChats((list) => list()), 2000],
+      ['History search in 2,000 chats', withChats(searchHistory), 2000],
     ];
     for (const [work, sample, size] of works) {
       const tenth = `with ${size / 10}`;
