@@ -15,7 +15,7 @@ export function panelOf(editor) {
     result,
     field: (name) => editor.panel.getByLabel(name, { exact: true }),
     shows: (text) => editor.panel.getByText(text).first().waitFor(),
-    async open(tool) {
+    open: async (tool) => {
       await editor.command('View: Close All Editors');
       await editor.command('MCP Agent: Open tool in panel');
       await editor.quickInput.getByPlaceholder('Select a tool').fill(tool);
@@ -27,7 +27,7 @@ export function panelOf(editor) {
       await editor.panel.getByRole('heading', { name: tool, exact: true }).waitFor();
     },
     /** Runs the tool and waits for `text` in its result. */
-    async run(text) {
+    run: async (text) => {
       await button('Run').click();
       await result().getByText(text).first().waitFor();
     },

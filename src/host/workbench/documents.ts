@@ -24,6 +24,20 @@ function bytesOf(contents: ResourceContents[]): Buffer {
   return Buffer.from(JSON.stringify(contents, null, 2));
 }
 
+/** The server and resource behind a document, as JSON. */
+function keyOf({ path, query }: vscode.Uri): string {
+  const folder = /^\/([\w-]+)\/[^/]+$/.exec(path)?.[1];
+  return folder ? Buffer.from(folder, 'base64url').toString() : query;
+}
+
+/** The key is in the query, out of sight, except for binary data: the media viewers cannot load a URI that has one. */
+function documentUri(key: string, name: string, isBinary: boolean): vscode.Uri {
+  const place = isBinary
+    ? { path: `/${Buffer.from(key).toString('base64url')}/${name}` }
+    : { path: `/${name}`, query: key };
+  return vscode.Uri.from({ scheme: RESOURCE_SCHEME, ...place });
+}
+
 function readOnly(uri: vscode.Uri): never {
   throw vscode.FileSystemError.NoPermissions(uri);
 }
@@ -31,7 +45,7 @@ function readOnly(uri: vscode.Uri): never {
 /** Resources and whole results as read-only documents. A resource follows its server's updates while it is visible. */
 export class Documents {
   private readonly changed = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
-  /** By the query of the document's URI, which names the server and the resource. */
+  /** By the document's key. */
   private readonly reads = new Map<string, Promise<Snapshot>>();
   private readonly results = new Map<string, string>();
   private readonly registrations: vscode.Disposable;
@@ -41,11 +55,11 @@ export class Documents {
     const files: vscode.FileSystemProvider = {
       onDidChangeFile: this.changed.event,
       watch: (uri) => this.follow(uri),
-      stat: async ({ query }) => {
-        const { bytes, mtime } = await this.read(query);
+      stat: async (uri) => {
+        const { bytes, mtime } = await this.read(keyOf(uri));
         return { type: vscode.FileType.File, ctime: 0, mtime, size: bytes.length };
       },
-      readFile: async ({ query }) => (await this.read(query)).bytes,
+      readFile: async (uri) => (await this.read(keyOf(uri))).bytes,
       readDirectory: () => [],
       createDirectory: readOnly,
       writeFile: readOnly,
@@ -62,15 +76,10 @@ export class Documents {
   }
 
   async openResource(server: string, uri: string): Promise<void> {
-    const query = JSON.stringify([server, uri]);
-    const { contents } = await this.read(query);
-    const name = fileNameOf(
-      contents.length === 1 ? { ...contents[0], uri } : { uri, mimeType: 'application/json', text: '' },
-    );
-    await vscode.commands.executeCommand(
-      'vscode.open',
-      vscode.Uri.from({ scheme: RESOURCE_SCHEME, path: `/${name}`, query }),
-    );
+    const key = JSON.stringify([server, uri]);
+    const { contents } = await this.read(key);
+    const shown = contents.length === 1 ? { ...contents[0], uri } : { uri, mimeType: 'application/json', text: '' };
+    await vscode.commands.executeCommand('vscode.open', documentUri(key, fileNameOf(shown), shown.text === undefined));
   }
 
   async openText(title: string, text: string): Promise<void> {
@@ -89,24 +98,24 @@ export class Documents {
     this.registrations.dispose();
   }
 
-  private target(query: string) {
-    const [name, uri] = JSON.parse(query || '[]') as string[];
+  private target(key: string) {
+    const [name, uri] = JSON.parse(key || '[]') as string[];
     if (name === undefined || uri === undefined) throw vscode.FileSystemError.FileNotFound();
     const server = this.host.registry.get(name);
     if (!server) throw new Failure(`No server is named "${name}". Check mcpAgent.servers in your settings.`);
     return { server, uri };
   }
 
-  private read(query: string): Promise<Snapshot> {
-    const { server, uri } = this.target(query);
-    const known = this.reads.get(query);
+  private read(key: string): Promise<Snapshot> {
+    const { server, uri } = this.target(key);
+    const known = this.reads.get(key);
     if (known) return known;
     const reading = server
       .readResource(uri)
       .then((contents) => ({ contents, bytes: bytesOf(contents), mtime: Date.now() }));
-    const forget = () => void setTimeout(() => this.reads.get(query) === reading && this.reads.delete(query), FRESH_MS);
+    const forget = () => void setTimeout(() => this.reads.get(key) === reading && this.reads.delete(key), FRESH_MS);
     reading.then(forget, forget);
-    this.reads.set(query, reading);
+    this.reads.set(key, reading);
     return reading;
   }
 
@@ -114,11 +123,11 @@ export class Documents {
     let timer: NodeJS.Timeout | undefined;
     const reload = () => {
       timer = undefined;
-      this.reads.delete(document.query);
+      this.reads.delete(keyOf(document));
       this.changed.fire([{ type: vscode.FileChangeType.Changed, uri: document }]);
     };
     const subscribe = async () => {
-      const { server, uri } = this.target(document.query);
+      const { server, uri } = this.target(keyOf(document));
       return server.followResource(uri, () => void (timer ??= setTimeout(reload, FRESH_MS)));
     };
     const following = subscribe().catch((error) =>

@@ -67,6 +67,11 @@ export class ToolPanel {
     return this.running !== undefined;
   }
 
+  closeIfUntouched(): void {
+    const { draft, run } = this.page.state;
+    if (!draft && !run) this.page.view.dispose();
+  }
+
   show({ arguments: args, outcome }: Shown): void {
     const draft = args === undefined ? undefined : draftOf(args);
     if (draft) this.page.update({ draft });

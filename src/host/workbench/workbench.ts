@@ -42,6 +42,8 @@ export class Workbench {
     // A running call keeps its panel, so that neither result takes the other's place.
     if (!panel || (panel.isRunning && shown.outcome)) panel = this.adopt(Page.create(this.host, tool), server, tool);
     panel.show(shown);
+    // As with preview tabs, clicking through the tree leaves no trail of panels.
+    for (const other of this.panels.values()) if (other !== panel) other.closeIfUntouched();
   }
 
   /** Takes over a panel from before the window was reloaded. Its server stays asleep. */

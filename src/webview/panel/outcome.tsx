@@ -78,6 +78,7 @@ export function Outcome({
         )}
         <IconButton icon="output" label="Show server log" onClick={() => send({ type: 'showLog' })} />
       </div>
+      {stale && <p class="muted">{stale}</p>}
       {!run && <p class="muted">Run the tool to see its result here.</p>}
       {run?.phase === 'running' && questions.length === 0 && <Running key={run.id} progress={run.progress} />}
       <Questions questions={questions} />
@@ -90,7 +91,6 @@ export function Outcome({
           onFix={(fix) => send({ type: 'fix', fix })}
         />
       )}
-      {stale && <p class="muted">{stale}</p>}
     </section>
   );
 }

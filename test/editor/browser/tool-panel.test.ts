@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
+import { until } from '../../fixtures/ports';
 import { TOOLBOX } from '../../fixtures/servers/toolbox';
 import { MARKUP, tripTools } from '../../fixtures/servers/trips';
 import { useEditor } from '../editor.mjs';
@@ -101,6 +102,29 @@ describe('the tool panel', () => {
     await editor.pick('Lyon');
     assert.equal(await field('city').inputValue(), 'Lyon');
     await shows('Run the tool to see its result here.');
+  });
+
+  it('replaces a panel that was only looked at', async () => {
+    for (const tool of ['sleep', 'big']) {
+      await editor.row(new RegExp(`^${tool}`)).click();
+      await editor.panel.getByRole('heading', { name: tool, exact: true }).waitFor();
+    }
+    const tabs = editor.page.locator('.part.editor .tab .label-name');
+    await tabs.filter({ hasText: 'sleep' }).waitFor({ state: 'hidden' });
+    assert.deepEqual(await tabs.allInnerTexts(), ['plan_trip', 'big']);
+  });
+
+  it('opens beside the code, and brings the result into view there', async () => {
+    await editor.command('View: Close All Editors');
+    await editor.command('Go to File...');
+    await editor.pick('trips.mjs', { filter: 'trips.mjs' });
+    await editor.page.locator('.part.editor .view-line').first().waitFor();
+    await editor.row('plan_trip').click();
+    await field('origin').fill('Paris');
+    await run('Succeeded');
+    await until(() => result().evaluate((section) => section.getBoundingClientRect().bottom <= innerHeight));
+    assert.equal(await editor.page.locator('.editor-group-container').count(), 2);
+    await editor.screenshot('panel-beside');
   });
 
   it('shows records as a table, in three themes', async () => {
