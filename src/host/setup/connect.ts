@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { answerFor, NeedsValue, wantedBy } from '../../core/config/answers';
 import { STATE_LABELS } from '../../core/servers/status';
 import type { Server } from '../../core/servers/types';
 import { FIX_LABELS } from '../../shared/failure';
@@ -12,7 +13,11 @@ const run = (command: string, ...args: unknown[]) => vscode.commands.executeComm
 export async function connectAndReport(host: Host, servers: Server[]): Promise<void> {
   void run('servers.focus');
   if (servers.some(({ state }) => state.kind === 'unaccepted')) await run('acceptServers');
-  const startable = servers.filter(({ state }) => !['disabled', 'untrusted', 'unaccepted'].includes(state.kind));
+  const startable: Server[] = [];
+  for (const server of servers) {
+    const isBlocked = ['disabled', 'untrusted', 'unaccepted'].includes(server.state.kind);
+    if (!isBlocked && (await hasSecrets(host, server))) startable.push(server);
+  }
   const title = plain(
     `Connecting to ${servers.length === 1 ? servers[0]?.spec.name : count(servers.length, 'server')}…`,
   );
@@ -29,6 +34,17 @@ export async function connectAndReport(host: Host, servers: Server[]): Promise<v
   const working = servers.filter(({ state }) => state.kind === 'running' || state.kind === 'idle');
   if (working.length > 0) void reportTools(host, working);
   for (const server of servers) if (!working.includes(server)) void reportTrouble(server);
+}
+
+/** Asks for what is missing before anything is said to be connecting. False if the user declines. */
+async function hasSecrets({ ports }: Host, { spec }: Server): Promise<boolean> {
+  try {
+    for (const wanted of wantedBy(spec)) if (!wanted.input) await answerFor(wanted, ports, true);
+    return true;
+  } catch (error) {
+    if (error instanceof NeedsValue) return false;
+    throw error;
+  }
 }
 
 async function reportTools({ catalog }: Host, servers: Server[]): Promise<void> {
