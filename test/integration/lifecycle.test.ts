@@ -59,17 +59,14 @@ describe("a server's lifecycle", () => {
   it('times out on silence only, and tells the server of timeouts and cancellations', async () => {
     const { entry, seen } = journaled();
     const { server, configure } = await open({ box: entry });
-    await configure({ box: { ...entry, timeout: 0.5 } });
+    await configure({ box: { ...entry, timeout: 1 } });
     const progress = [];
-    const elicit = () => sleep(700, { action: 'accept', content: { name: 'Ada' } });
-    await call(server, 'sleep', { ms: 700, steps: 20 }, { onProgress: (step) => progress.push(step) });
+    const elicit = () => sleep(1200, { action: 'accept', content: { name: 'Ada' } });
+    await call(server, 'sleep', { ms: 1200, steps: 20 }, { onProgress: (step) => progress.push(step) });
     assert.deepEqual([progress.length, progress[19]], [20, { progress: 20, total: 20, message: 'Step 20' }]);
     assert.match(await call(server, 'elicit', {}, { elicit }), /Ada/);
 
-    const timedOut = assert.rejects(
-      call(server, 'sleep', { ms: 60_000 }),
-      /no answer or progress for 0.5 s.*"timeout"/,
-    );
+    const timedOut = assert.rejects(call(server, 'sleep', { ms: 60_000 }), /no answer or progress for 1 s.*"timeout"/);
     const controller = new AbortController();
     const options = { signal: controller.signal, onProgress: () => controller.abort() };
     await assert.rejects(call(server, 'sleep', { ms: 60_000, steps: 6000 }, options), /Cancelled/);

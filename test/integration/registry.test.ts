@@ -176,6 +176,14 @@ describe('the registry', () => {
     assert.doesNotMatch(JSON.stringify([shown, ports.logged, storedText(ports)]), /planted-marker/);
   });
 
+  it('asks for a secret when the user joins a background start', async () => {
+    const { registry, configure, ports } = await open({});
+    ports.ask.text = async () => 'a-secret-value';
+    ports.secrets.get = async () => void registry.get('box').start();
+    await configure({ box: { ...toolbox(), env: { KEY: '${secret:KEY}' } } });
+    assert.equal(registry.get('box').state.kind, 'running');
+  });
+
   it('leaves a server for later until it is used', async () => {
     const { entry, seen } = journaled();
     const { server } = await open({ box: entry }, { later: ['box'] });

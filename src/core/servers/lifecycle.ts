@@ -200,7 +200,12 @@ export class Lifecycle {
   private async start(manner: () => Manner, signal: AbortSignal): Promise<Connection> {
     try {
       signal.throwIfAborted();
-      const spec = await unlessAborted(this.starter.expand(manner() !== 'quiet'), signal);
+      const expanding = this.starter.expand(false).catch((error: unknown) => {
+        // Decided this late because the user may have joined a quiet start meanwhile.
+        if (error instanceof NeedsValue && manner() !== 'quiet' && !signal.aborted) return this.starter.expand(true);
+        throw error;
+      });
+      const spec = await unlessAborted(expanding, signal);
       const plan = await unlessAborted(this.starter.plan(spec), signal);
       this.hooks.planned(plan);
       const connection = await this.open(plan, manner, signal);
