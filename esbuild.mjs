@@ -1,5 +1,5 @@
 import { mkdir, rm, writeFile } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { dirname, relative, resolve } from 'node:path';
 import { build, transform } from 'esbuild';
 import { writeNotices } from './scripts/notices.mjs';
 
@@ -7,22 +7,37 @@ process.chdir(import.meta.dirname);
 const debug = process.argv.includes('--debug');
 const common = { bundle: true, format: 'esm', splitting: true, minify: !debug, metafile: true, logLevel: 'warning' };
 
+// esbuild cuts a chunk for each set of importers. When every lazy module also imports the entry, all that is
+// needed at start stays in one file, which loads in half the time of thirty.
+const keepTogether = (entry) => ({
+  name: 'keep-together',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) =>
+      kind === 'dynamic-import' && !resolveDir.includes('node_modules')
+        ? { namespace: 'lazy', path: `./${relative('.', resolve(resolveDir, path)).replaceAll('\\', '/')}` }
+        : undefined,
+    );
+    onLoad({ filter: /./, namespace: 'lazy' }, ({ path }) => ({
+      contents: `import './${entry}'; export * from '${path}';`,
+      resolveDir: '.',
+    }));
+  },
+});
+
 // esbuild splits only ES modules, and the editor loads CommonJS fastest: split first, then convert each
 // chunk. Code behind a dynamic import(), the SDKs above all, is not even read until it is needed.
-async function buildNode() {
+async function buildNode(name, entry, chunks) {
   const { outputFiles, metafile } = await build({
     ...common,
-    entryPoints: {
-      extension: 'src/extension.ts',
-      cli: 'src/cli/main.ts',
-      'sample-server': 'examples/servers/weather.ts',
-    },
+    entryPoints: { [name]: entry },
     outdir: 'dist',
-    chunkNames: 'chunks/[name]-[hash]',
+    splitting: chunks !== undefined,
+    chunkNames: `${chunks}/[name]-[hash]`,
     platform: 'node',
     target: 'node20',
     mainFields: ['module', 'main'],
     external: ['vscode'],
+    plugins: chunks ? [keepTogether(entry)] : [],
     sourcemap: debug && 'inline',
     write: false,
   });
@@ -54,4 +69,11 @@ async function buildWebviews() {
 }
 
 await rm('dist', { recursive: true, force: true });
-writeNotices(await Promise.all([buildNode(), buildWebviews()]));
+writeNotices(
+  await Promise.all([
+    buildNode('extension', 'src/extension.ts', 'chunks'),
+    buildNode('cli', 'src/cli/main.ts', 'cli-chunks'),
+    buildNode('sample-server', 'examples/servers/weather.ts'),
+    buildWebviews(),
+  ]),
+);

@@ -7,7 +7,8 @@ export function clip(text: string, length: number): string {
 }
 
 export function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString('en-US')} ${noun}${amount === 1 ? '' : 's'}`;
+  // The first toLocaleString costs 9 ms, which activation should not pay.
+  return `${amount < 1000 ? amount : amount.toLocaleString('en-US')} ${noun}${amount === 1 ? '' : 's'}`;
 }
 
 export function duration(ms: number): string {
