@@ -1,10 +1,7 @@
-import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { parseEnv } from 'node:util';
+import { parseDotEnv, readText } from '../config/files';
 import type { Workspace } from '../config/spec';
 import { OPENAI_URL } from './providers';
-
-const LARGEST_DOT_ENV = 2 ** 20;
 
 /** An endpoint and the key that was given for it, in the environment or in one `.env` file. */
 export interface Source {
@@ -61,14 +58,9 @@ function sourcesIn(variables: NodeJS.ProcessEnv, file?: string): Source[] {
 
 function readDotEnv(file: string): NodeJS.ProcessEnv {
   try {
-    const info = statSync(file);
-    // It can be a virtual environment, or a password manager's pipe, which would block.
-    if (!info.isFile() || info.size > LARGEST_DOT_ENV) return {};
-    // Only our lines are parsed: Node's parser loses the variable after a line of spaces or a stray word.
-    const lines =
-      new TextDecoder().decode(readFileSync(file)).match(/^[ \t]*(export )?(AZURE_)?OPENAI_\w+ *=.*/gm) ?? [];
-    return parseEnv(lines.map((line) => line.trim()).join('\n'));
+    return parseDotEnv(readText(file) ?? '');
   } catch {
+    // `.env` is often a virtual environment, and nobody asked for it to be read.
     return {};
   }
 }
