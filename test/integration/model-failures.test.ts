@@ -1,7 +1,11 @@
 import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { endpointOf } from '../../src/core/models/address';
 import { listModels } from '../../src/core/models/list';
 import { requestOf, tool, useModels } from '../fixtures/model';
+import { until } from '../fixtures/ports';
 
 const limited = (headers) => ({ status: 429, error: 'Rate limit reached.', code: 'rate_limit_exceeded', headers });
 const AT_ONCE = { 'retry-after-ms': '1' };
@@ -29,6 +33,18 @@ describe('a model request that fails', () => {
     const stop = new AbortController();
     assert.equal((await ask({ signal: stop.signal }, () => stop.abort())).end, 'aborted');
     assert.equal(endpoint.requests.length, 1);
+  });
+
+  it('stops a stream after garbage has been collected', async () => {
+    setFlagsFromString('--expose-gc');
+    const { ask, events, endpoint } = await open({ text: 'One two three', stallAfter: 2 });
+    const stop = new AbortController();
+    void ask({ signal: stop.signal });
+    await until(() => events.length > 0);
+    runInNewContext('gc')();
+    await sleep(20);
+    stop.abort();
+    await until(() => endpoint.requests[0].closed, 5000);
   });
 
   it('does not ask again once part of the reply was shown', async () => {
@@ -104,6 +120,14 @@ describe('a model request that fails', () => {
       assert.deepEqual([(await ask()).end.kind, model.contextWindow], ['contextFull', size]);
     });
   }
+
+  it('names https as the mistake where the endpoint speaks http', async () => {
+    const { endpoint } = await open([]);
+    const { failure } = await listModels(
+      endpointOf({ url: new URL(endpoint.url.replace('http', 'https')), keyAdvice: '' }),
+    );
+    assert.match(failure.message, /should start with http:/);
+  });
 
   it('keeps the key and terminal escapes out of messages and logs', async () => {
     const key = 'sk-marker-credential';

@@ -1,14 +1,10 @@
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
-import { connect } from 'node:net';
 import { join } from 'node:path';
-import { pipeline } from 'node:stream';
 import { endpointOf, parseBaseUrl } from '../../src/core/models/address';
 import { resolveModel } from '../../src/core/models/resolve';
 import { cliIn } from '../fixtures/cli';
-import { requestOf, useModels } from '../fixtures/model';
+import { requestOf, startProxy, useModels } from '../fixtures/model';
 import { tempDir, testPorts } from '../fixtures/ports';
 
 const NO_FOLDER = { folders: [], trusted: true };
@@ -89,22 +85,11 @@ describe('finding the model', () => {
   });
 
   it('answers `ask --base-url` through the proxy that the environment names', async () => {
-    const tunnels = [];
-    const proxy = createServer().on('connect', ({ url }, socket) => {
-      tunnels.push(url);
-      const upstream = connect(Number(new URL(endpoint.url).port), '127.0.0.1');
-      socket.write('HTTP/1.1 200 OK\r\n\r\n');
-      pipeline(socket, upstream, socket, () => {});
-    });
-    await once(proxy.listen(0, '127.0.0.1'), 'listening');
-    const env = {
-      OPENAI_API_KEY: OWN,
-      http_proxy: `http://127.0.0.1:${proxy.address().port}`,
-      no_proxy: 'none.invalid',
-    };
+    const proxy = await startProxy(endpoint);
+    const env = { OPENAI_API_KEY: OWN, http_proxy: proxy.url, no_proxy: 'none.invalid' };
     const ask = () => cliIn([]).run(['ask', 'Hi', '--base-url', endpoint.url, '--model', 'm'], { env });
     const { code, stdout, stderr } = await ask().finally(() => proxy.close());
-    assert.deepEqual([code, stdout.trim(), tunnels], [0, 'Ok', [new URL(endpoint.url).host]], stderr);
+    assert.deepEqual([code, stdout.trim(), proxy.hosts], [0, 'Ok', [new URL(endpoint.url).host]], stderr);
     assert.equal(endpoint.requests[0].headers.authorization, `Bearer ${OWN}`);
     assert.match((await ask()).stderr, /Could not reach the model.*the proxy 127/);
   });

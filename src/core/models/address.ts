@@ -3,7 +3,7 @@ import { Failure } from '../../shared/failure';
 import { AZURE, providerAt } from './providers';
 import type { Endpoint } from './types';
 
-const AZURE_HOST = /\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us|cn)$/;
+export const AZURE_HOST = /\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us|cn)$/;
 /** Older versions can drop tool calls without an error. */
 const OLDEST_AZURE_VERSION = '2024-10-21';
 

@@ -1,5 +1,5 @@
 import { createParser } from 'eventsource-parser';
-import type { OpenAI } from 'openai';
+import type { Client } from './client';
 import { parseObject, type ReplyBuilder } from './reply';
 import type { Silence } from './silence';
 import type { Wire, WireReader } from './wire';
@@ -15,8 +15,12 @@ export class BrokenAnswer extends Error {
   }
 }
 
-async function readAnswer(response: Response, reader: WireReader, reply: ReplyBuilder, silence: Silence) {
-  const body = response.body?.getReader();
+async function readAnswer(
+  body: AsyncIterator<Uint8Array, undefined>,
+  reader: WireReader,
+  reply: ReplyBuilder,
+  silence: Silence,
+) {
   const decoder = new TextDecoder();
   let last = false;
   let size = 0;
@@ -41,8 +45,8 @@ async function readAnswer(response: Response, reader: WireReader, reply: ReplyBu
     },
   });
 
-  while (body && !last) {
-    const { value } = await body.read().catch(() => ({ value: undefined }));
+  while (!last) {
+    const { value } = await body.next().catch(() => ({ value: undefined }));
     if (!value) break;
     const text = decoder.decode(value, { stream: true });
     if ((size += text.length) > LONGEST_ANSWER) throw new BrokenAnswer('endless');
@@ -51,7 +55,7 @@ async function readAnswer(response: Response, reader: WireReader, reply: ReplyBu
     // A comment line only keeps the connection open; it is no sign that the model is working.
     if (!text.startsWith(':') || text.includes('data:')) silence.reset();
   }
-  if (last) return body;
+  if (last) return;
 
   if (whole !== undefined && /\S/.test(whole) && !/^\s*(:|data:|event:)/.test(whole)) {
     reader.onWhole(parseObject(whole) ?? {});
@@ -60,20 +64,19 @@ async function readAnswer(response: Response, reader: WireReader, reply: ReplyBu
   // The last event may lack its blank line.
   if (!reply.end) parser.feed('\n\n');
   if (!reply.end) throw new BrokenAnswer('cut');
-  return undefined;
 }
 
 /** Reading to the end lets the next step use the same connection. */
-async function drain(body: ReadableStreamDefaultReader, abort: () => void): Promise<void> {
+async function drain(body: AsyncIterator<Uint8Array>, abort: () => void): Promise<void> {
   const giveUp = setTimeout(abort, 1000);
-  const rest = await body.read().catch(() => undefined);
+  const rest = await body.next().catch(() => undefined);
   if (rest && !rest.done) abort();
   clearTimeout(giveUp);
 }
 
 /** Sends one request and reads its answer into `reply`. Resolves only when the model has ended the reply. */
 export async function exchange(
-  client: OpenAI,
+  client: Client,
   wire: Wire,
   reader: WireReader,
   reply: ReplyBuilder,
@@ -81,11 +84,9 @@ export async function exchange(
 ): Promise<void> {
   try {
     reply.request.signal.throwIfAborted();
-    const response = await client
-      .post(wire.path, { body: wire.encode(reply.request), signal: silence.signal })
-      .asResponse();
-    const rest = await readAnswer(response, reader, reply, silence);
-    if (rest) void drain(rest, silence.abort);
+    const body = (await client.post(wire.path, wire.encode(reply.request), silence.signal))[Symbol.asyncIterator]();
+    await readAnswer(body, reader, reply, silence);
+    void drain(body, silence.abort);
   } catch (error) {
     silence.abort();
     throw silence.stalled ? new BrokenAnswer('stalled') : error;

@@ -71,7 +71,7 @@ const isRateLimit = (fault: Fault) => fault.status === 429 || /rate_limit|429/.t
 /** Whether the same request may succeed a little later. */
 export function isPassing(fault: Fault): boolean {
   if (isOutOfCredit(fault) || isTooLong(fault)) return false;
-  if (fault.network) return ['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET'].includes(fault.code);
+  if (fault.network) return ['ECONNRESET', 'EPIPE'].includes(fault.code);
   return isRateLimit(fault) || [408, 500, 502, 503, 504, 529].includes(fault.status ?? 0);
 }
 
@@ -86,7 +86,7 @@ function networkAdvice({ code, detail }: Fault): string {
     return 'its host name was not found; check the base URL and your network';
   if (/CERT|SIGNATURE/.test(code))
     return `its certificate is not trusted (${detail}); add its CA with NODE_EXTRA_CA_CERTS`;
-  if (code.startsWith('ERR_SSL')) return 'it does not speak TLS; check whether the base URL should start with http://';
+  if (code === 'EPROTO') return 'it does not speak TLS; check whether the base URL should start with http://';
   return `${detail || code}; check the base URL, your network and your proxy`;
 }
 

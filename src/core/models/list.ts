@@ -1,7 +1,7 @@
 import { isObject, type JsonObject } from '../../shared/json';
 import { createClient } from './client';
 import { explain, faultOf } from './failures';
-import { parseObject } from './reply';
+
 import type { Endpoint, ModelFailure } from './types';
 import { listOf, numberOf, textOf } from './wire';
 
@@ -33,8 +33,7 @@ function listed(entry: JsonObject): ListedModel {
 export async function listModels(endpoint: Endpoint): Promise<ModelList> {
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   try {
-    const response = await createClient(endpoint).get('/models', { signal }).asResponse();
-    const entries = listOf(parseObject(await response.text())?.data).filter(isObject);
+    const entries = listOf((await createClient(endpoint).get('models', signal))?.data).filter(isObject);
     const usable = entries.filter((entry) => textOf(entry.id) && canCallTools(entry));
     return { models: usable.toSorted((a, b) => numberOf(b.created) - numberOf(a.created)).map(listed) };
   } catch (error) {

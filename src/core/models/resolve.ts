@@ -2,7 +2,7 @@ import type { Workspace } from '../config/spec';
 import { hashOf } from '../hash';
 import type { Ports } from '../ports';
 import { Records } from '../records';
-import { type Access, endpointOf, modelFailure, parseBaseUrl } from './address';
+import { type Access, AZURE_HOST, endpointOf, modelFailure, parseBaseUrl } from './address';
 import { OPENAI_URL, providerAt } from './providers';
 import { chooseSource, readSources, type Source } from './sources';
 import type { Endpoint, Model, ModelSettings } from './types';
@@ -26,7 +26,7 @@ function urlOf(source: Source): URL {
 function isKeyFor(source: Source, url: URL, ports: Ports): boolean {
   if (!source.key) return false;
   // A command line is given its URL and its environment together, so a key with no URL of its own is for that URL.
-  if (!source.url && !source.file && !ports.editor) return !source.azure || /\.azure\./.test(url.hostname);
+  if (!source.url && !source.file && !ports.editor) return !source.azure || AZURE_HOST.test(url.hostname);
   try {
     return Boolean(source.url ?? source.defaultUrl) && urlOf(source).origin === url.origin;
   } catch {

@@ -10,8 +10,7 @@ export interface Patience {
   next: number;
 }
 
-// Node's fetch gives up by itself after five silent minutes.
-const PATIENCE: Patience = { notice: 20_000, first: 280_000, next: 120_000 };
+const PATIENCE: Patience = { notice: 20_000, first: 300_000, next: 120_000 };
 
 export type Silence = ReturnType<typeof watchSilence>;
 

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { ROOT } from '../../../scripts/paths.mjs';
+import { startProxy } from '../../fixtures/model';
 import { startModelEndpoint } from '../../fixtures/model-endpoint';
 import { until } from '../../fixtures/ports';
 import { useEditor } from '../editor.mjs';
@@ -100,5 +101,32 @@ describe('selecting a model', () => {
       await say('Fail');
       await conversation().getByText('Tool Caller failed (The provider broke)').first().waitFor();
     });
+  });
+});
+
+describe("a model behind the editor's proxy", () => {
+  let endpoint;
+  let proxy;
+  const editor = useEditor(async () => {
+    endpoint = await startModelEndpoint('Through the proxy.');
+    proxy = await startProxy(endpoint);
+    // The editor never proxies 127.0.0.1 or localhost itself.
+    const baseUrl = endpoint.url.replace('127.0.0.1', 'model.localhost');
+    return {
+      env: { no_proxy: '', NO_PROXY: '' },
+      machineSettings: {
+        'http.proxy': proxy.url,
+        'mcpAgent.model.baseUrl': baseUrl,
+        'mcpAgent.model.name': 'scripted',
+      },
+    };
+  });
+  after(() => Promise.all([endpoint.close(), proxy.close()]));
+
+  it('is reached through it', async () => {
+    await editor.chat.getByLabel('Message', { exact: true }).fill('Hello');
+    await editor.chat.getByLabel('Message', { exact: true }).press('Enter');
+    await editor.chat.getByRole('log').getByText('Through the proxy.').waitFor();
+    assert.ok(proxy.hosts.some((host) => host.startsWith('model.localhost:')));
   });
 });
