@@ -110,12 +110,12 @@ describe("a model behind the editor's proxy", () => {
   const editor = useEditor(async () => {
     endpoint = await startModelEndpoint('Through the proxy.');
     proxy = await startProxy(endpoint);
-    // The editor never proxies 127.0.0.1 or localhost itself.
-    const baseUrl = endpoint.url.replace('127.0.0.1', 'model.localhost');
+    // The editor never proxies 127.0.0.1, so the same address is spelled another way.
+    const baseUrl = endpoint.url.replace('127.0.0.1', '[::ffff:7f00:1]');
     return {
       env: { no_proxy: '', NO_PROXY: '' },
+      settings: { 'http.proxy': proxy.url },
       machineSettings: {
-        'http.proxy': proxy.url,
         'mcpAgent.model.baseUrl': baseUrl,
         'mcpAgent.model.name': 'scripted',
       },
@@ -127,6 +127,9 @@ describe("a model behind the editor's proxy", () => {
     await editor.chat.getByLabel('Message', { exact: true }).fill('Hello');
     await editor.chat.getByLabel('Message', { exact: true }).press('Enter');
     await editor.chat.getByRole('log').getByText('Through the proxy.').waitFor();
-    assert.ok(proxy.hosts.some((host) => host.startsWith('model.localhost:')));
+    assert.ok(
+      proxy.hosts.some((host) => host.includes('7f00:1')),
+      String(proxy.hosts),
+    );
   });
 });
