@@ -25,7 +25,9 @@ const jobs = {
   ask: (expected) => timed(async () => assert.equal(await host.ask('Do the task.'), expected)),
   search: (query) => timed(async () => assert.ok((await host.search(query)) > 0)),
   heap: heapAfterGc,
-  close: async () => void (await host?.close()),
+  close: async () => {
+    await host?.close();
+  },
 };
 
 process.on('message', ({ job, input }) =>

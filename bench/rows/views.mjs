@@ -162,18 +162,18 @@ export async function* longLists() {
   async function searchHistory() {
     await editor.run('command', ['mcpAgent.chatHistory']);
     await editor.quickRow('chats').first().waitFor();
-    return timeUntilListed('Oldest', () => page.keyboard.insertText('oldest'));
+    return timeUntilListed('Oldest', () => page.keyboard.insertText('needle'));
   }
 
   try {
     await editor.showViews();
+    // The word is in a message only: the picker matches titles by itself, without our search.
+    const oldest = chatFile('Oldest', 20).replace('Question 0', 'A needle');
     for (const count of [200, 2000])
       for (let index = 0; index < count; index++)
         writeFiles(storageOf(editor), {
-          [`chats-${count}/c${count}-${index}.jsonl`]: chatFile(
-            index === 0 ? 'Oldest' : `${index} of ${count} chats`,
-            20,
-          ),
+          [`chats-${count}/c${count}-${index}.jsonl`]:
+            index === 0 ? oldest : chatFile(`${index} of ${count} chats`, 20),
         });
     const works = [
       ['Tree: expanding a server with 5,000 tools', withTools(expand), 5000],
