@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { Failure } from '../../shared/failure';
 import type { JsonObject } from '../../shared/json';
 import type { Tool, ToolResult } from '../../shared/mcp';
@@ -242,6 +242,9 @@ export class ManagedServer implements Server {
   private async checkCache(): Promise<void> {
     const { starter } = this.life;
     const isUntouched = () => this.mayRun && this.state.kind === 'idle';
+    // Activation only reads the cache.
+    await setImmediate();
+    if (!isUntouched()) return;
     // A value that must be asked for waits for the first use.
     const spec = await starter.expand(false).catch(() => undefined);
     if (!spec || !isUntouched()) return;

@@ -1,10 +1,8 @@
 import { statSync } from 'node:fs';
 import { Failure } from '../../shared/failure';
 import { duration, messageOf } from '../../shared/text';
-import { expandSpec } from '../config/expand';
 import type { ServerSpec } from '../config/spec';
 import { hashOf } from '../hash';
-import { resolveLaunch } from '../launch/resolve';
 import type { Launch } from '../launch/types';
 import type { Connection } from './connection';
 import { unlessAborted } from './errors';
@@ -32,6 +30,7 @@ export class Starter {
   constructor(private readonly context: ServerContext) {}
 
   async expand(ask: boolean): Promise<ServerSpec> {
+    const { expandSpec } = await import('../config/expand');
     const { spec, secrets } = await expandSpec(this.context.spec(), this.context.ports, { ask });
     this.context.log.hide(secrets);
     return spec;
@@ -42,6 +41,7 @@ export class Starter {
     const diagnosis: Diagnosis = (this.diagnosis = { steps: [] });
     const versionOf = (...parts: unknown[]) => hashOf(log.maskAll([spec.target, spec.env, spec.headers, ...parts]));
     if (spec.target.kind === 'http') return { spec, version: versionOf() };
+    const { resolveLaunch } = await import('../launch/resolve');
     const launch = await resolveLaunch(spec, ports, {
       ...this.context.workspace(),
       steps: diagnosis.steps,
