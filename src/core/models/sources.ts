@@ -71,7 +71,7 @@ export function readSources(env: NodeJS.ProcessEnv, { folders, trusted }: Worksp
   return [...sourcesIn(env), ...files.flatMap((file) => sourcesIn(readDotEnv(file), file))];
 }
 
-export function namesEndpoint(source: Source): boolean {
+function namesEndpoint(source: Source): boolean {
   return Boolean(source.url ?? (source.key && source.defaultUrl));
 }
 
