@@ -77,6 +77,10 @@ describe('saved calls', () => {
     );
   });
 
+  it('refuses a call that would make the file too large to read', () => {
+    assert.throws(() => appendCall('', { ...call, arguments: { text: 'x'.repeat(1e7) } }), /past 10 MB/);
+  });
+
   it('refuses to edit a broken file', () => {
     assert.throws(() => appendCall(`{"calls": [\n${entry}\n${entry}]}`, call), /line 3.*comma is missing/);
   });

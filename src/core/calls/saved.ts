@@ -117,6 +117,8 @@ export function appendCall(text: string, call: SavedCall): { offset: number; tex
   const [problem] = parseSavedCalls(text).problems;
   if (problem)
     throw new Failure(`Fix line ${positionOf(text, problem.offset).line} of the saved calls first. ${problem.message}`);
+  if (Buffer.byteLength(text + JSON.stringify(call, null, 8)) > MAX_BYTES)
+    throw new Failure('This call would take the saved calls past 10 MB. Use smaller arguments, or expect less.');
   const eol = text.includes('\r\n') ? '\r\n' : '\n';
   const unit = /^[ \t]+(?="calls")/m.exec(text)?.[0] ?? '  ';
   const lines = (value: unknown, indent: string) => JSON.stringify(value, null, unit).replaceAll('\n', eol + indent);

@@ -37,7 +37,7 @@ function Running({ progress }: { progress?: Progress }) {
   const amount = progress && (progress.total ? `${progress.progress} of ${progress.total}` : String(progress.progress));
   return (
     <>
-      <progress aria-label="Progress" {...(progress?.total ? { value: progress.progress, max: progress.total } : {})} />
+      {progress?.total ? <progress aria-label="Progress" value={progress.progress} max={progress.total} /> : null}
       <p class="muted">{[amount, progress?.message, seconds > 0 && `${seconds} s`].filter(Boolean).join(' · ')}</p>
     </>
   );

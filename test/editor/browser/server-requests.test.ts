@@ -90,6 +90,18 @@ describe('resources, elicitation and sampling', () => {
     assert.deepEqual([endpoint.requests.length, endpoint.rejected], [1, []]);
   });
 
+  it('shows a long sampling request in an editor', async () => {
+    const sent = endpoint.requests.length;
+    await open('trigger-sampling-request');
+    await field('prompt').fill(`Marigold ${'and more '.repeat(300)}`);
+    await button('Run').click();
+    await line('Marigold').waitFor();
+    await editor.pick('Cancel');
+    await editor.page.getByRole('tab', { name: /^trigger-sampling-request/ }).click();
+    await shows('declined');
+    assert.equal(endpoint.requests.length, sent);
+  });
+
   it('opens a resource read-only', async () => {
     await editor.command('MCP Agent: Open resource');
     await editor.pick('everything');
