@@ -37,6 +37,7 @@ async function buildNode(name, entry, chunks) {
     target: 'node20',
     mainFields: ['module', 'main'],
     external: ['vscode'],
+    alias: { '@modelcontextprotocol/client/_shims': './scripts/sdk-shims.mjs' },
     plugins: chunks ? [keepTogether(entry)] : [],
     sourcemap: debug && 'inline',
     write: false,

@@ -37,7 +37,7 @@ export interface Ports {
     confirm(message: string, detail: string, action: string): Promise<boolean>;
     elicit(request: Elicitation, signal: AbortSignal): Promise<ElicitationAnswer>;
   };
-  /** For model requests, where the global one would miss the user's proxy. Rejects with a `Failure`. */
+  /** For model requests, when they must go through a proxy. Rejects with a `Failure`. */
   fetch?(url: string | URL, init?: RequestInit): Promise<Response>;
   /** Absent unless the user has switched tracing on. */
   tracer?: Tracer;
