@@ -6,6 +6,7 @@ import { clip } from './text';
 /** These only say that something inside them failed, which is reported too. */
 const WRAPPERS =
   /^(properties|patternProperties|\w*[iI]tems|allOf|anyOf|if|\$\w*[rR]ef|\w+alProperties|unevaluated\w+)$/;
+const TYPES = /^(object|array|string|number|integer|boolean|null)$/;
 const LIMITS = /^(min|max|unique)/;
 
 const WORDING: [RegExp, string][] = [
@@ -50,10 +51,23 @@ function withoutPatterns(key: string, value: unknown): unknown {
   return { ...value, patternProperties: undefined, additionalProperties: undefined };
 }
 
+/** Reads OpenAPI's `nullable`, and leaves a type that JSON Schema lacks, such as "any" or "int", to the server. */
+function standardised(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(standardised);
+  if (!isObject(value)) return value;
+  const schema = Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [key, key === 'const' || key === 'enum' ? item : standardised(item)]),
+  );
+  const types = [schema.type].flat();
+  if (types.some((type) => typeof type === 'string' && !TYPES.test(type))) delete schema.type;
+  else if (schema.nullable === true && typeof schema.type === 'string') schema.type = [schema.type, 'null'];
+  return schema;
+}
+
 /** Compiles a check, which runs the schema's own regular expressions. Either step can throw. */
 export function compileSchema(schema: JsonObject): (value: unknown) => SchemaProblem[] {
   // Formats are annotations in MCP's default dialect, and servers accept more than their formats say.
-  const validator = new Validator(schema, { shortCircuit: false, formatAssertions: false });
+  const validator = new Validator(standardised(schema) as JsonObject, { shortCircuit: false, formatAssertions: false });
   return (value) => {
     const causes = validator
       .validate(value)

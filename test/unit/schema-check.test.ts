@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { check } from '../../src/core/tools/check';
+import { check, resultWarnings } from '../../src/core/tools/check';
 import { describeProblems } from '../../src/shared/calls';
 import { checkSchema } from '../../src/shared/validate';
 
@@ -23,6 +23,22 @@ describe('schema checks', () => {
     [{ type: 'string', format: 'uri' }, { a: 'example.com' }, ''],
   ])
     it(`says "${expected}"`, () => assert.equal(describeProblems(check(withField(schema), value)), expected));
+
+  it('takes null for a nullable field, and anything for an unknown type, and still checks the rest', () => {
+    const properties = {
+      maybe: { type: 'string', nullable: true },
+      loose: { anyOf: [{ type: 'int' }, { type: 'null' }] },
+      type: { const: { type: 'cat' } },
+    };
+    assert.deepEqual(check({ properties }, { maybe: null, loose: 1, type: { type: 'cat' } }), []);
+    assert.equal(describeProblems(check({ properties }, { maybe: 1 })), 'maybe must be string or null, not number');
+  });
+
+  it('warns of structured content that may have been rounded', () => {
+    const warnings = (id) => resultWarnings({}, { content: [], structuredContent: { rows: [{ id }] } });
+    assert.deepEqual(warnings(2 ** 53 - 1), []);
+    assert.match(warnings(-(2 ** 53))[0], /may be rounded/);
+  });
 
   it('cannot tell with a dangling reference', () => {
     assert.equal(check(withField({ $ref: '#/$defs/gone' }), { a: 1 }), undefined);

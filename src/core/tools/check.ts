@@ -1,7 +1,9 @@
 import { createContext, Script } from 'node:vm';
-import type { SchemaProblem } from '../../shared/calls';
-import type { JsonObject } from '../../shared/json';
+import { describeProblems, type SchemaProblem } from '../../shared/calls';
+import { isObject, type JsonObject } from '../../shared/json';
+import type { Tool, ToolResult } from '../../shared/mcp';
 import { compileSchema } from '../../shared/validate';
+import type { Verdict } from './types';
 
 const TIME_LIMIT_MS = 250;
 const CAN_RUN_AWAY = /"(pattern|patternProperties|uniqueItems|\$\w*[rR]ef)":/;
@@ -38,4 +40,30 @@ export function check(schema: JsonObject, value: unknown): SchemaProblem[] | und
   } catch {
     return undefined;
   }
+}
+
+export function checkArguments({ name, inputSchema }: Tool, args: unknown): Verdict {
+  if (!isObject(args)) return { status: 'invalid', message: `The arguments of ${name} must be a JSON object.` };
+  const problems = check(inputSchema, args);
+  if (!problems?.length) return { args };
+  return { status: 'invalid', message: `Invalid arguments for ${name}: ${describeProblems(problems)}.`, problems };
+}
+
+function outputProblem({ outputSchema }: Tool, { isError, structuredContent }: ToolResult): string | undefined {
+  if (!outputSchema || isError) return undefined;
+  if (structuredContent === undefined) return 'The tool declares an output schema but sent no structured content.';
+  const problems = check(outputSchema, structuredContent);
+  if (!problems) return "The result could not be checked against the tool's output schema.";
+  if (problems.length === 0) return undefined;
+  return `The result does not match the tool's output schema: ${describeProblems(problems)}.`;
+}
+
+function holdsHugeNumber(value: unknown): boolean {
+  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  return typeof value === 'object' && value !== null && Object.values(value).some(holdsHugeNumber);
+}
+
+export function resultWarnings(tool: Tool, result: ToolResult): string[] {
+  const rounded = 'Numbers beyond 2^53 in the structured content may be rounded. Those in text are exact.';
+  return [outputProblem(tool, result) ?? [], holdsHugeNumber(result.structuredContent) ? rounded : []].flat();
 }

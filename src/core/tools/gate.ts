@@ -1,26 +1,25 @@
-import { describeProblems, type CallOutcome } from '../../shared/calls';
+import type { CallOutcome } from '../../shared/calls';
 import { Failure } from '../../shared/failure';
-import { isObject, type JsonObject } from '../../shared/json';
-import type { ToolResult } from '../../shared/mcp';
-import { count, messageOf } from '../../shared/text';
+import type { JsonObject } from '../../shared/json';
+import { messageOf } from '../../shared/text';
 import type { Ports } from '../ports';
-import type { Server } from '../servers/types';
 import { traceCall } from '../tracing/spans';
-import type { check } from './check';
+import type * as Checks from './check';
 import { Grants } from './grants';
 import { approvalRule } from './policy';
-import type { Caller, CallRequest, Catalog, CatalogTool, Gate } from './types';
+import { countCall } from './rate-limit';
+import type { Caller, CallRequest, Catalog, CatalogTool, Gate, Verdict } from './types';
 
-type Refusal = Extract<CallOutcome, { message: string }>;
-type Verdict = { args: JsonObject } | Refusal;
-
-const MINUTE = 60_000;
+function unanswered(error: unknown, signal: AbortSignal, ifStopped: string): CallOutcome {
+  if (signal.aborted) return { status: 'cancelled', message: ifStopped };
+  return { status: 'failed', message: messageOf(error), fixes: error instanceof Failure ? error.fixes : [] };
+}
 
 /** The one way to call a tool: validation, policy, approval, rate limit, then the server. */
 export function createGate({ ports, catalog }: { ports: Ports; catalog: Catalog }): Gate {
   const grants = new Grants(ports.storageDir);
-  const recentCalls = new WeakMap<Server, number[]>();
-  let checkValue: typeof check;
+  /** Loaded by the first call, to keep the validator out of activation. */
+  let checks: typeof Checks;
 
   function needsApproval(entry: CatalogTool, chatId?: string): boolean {
     const rule = approvalRule(entry);
@@ -43,18 +42,13 @@ export function createGate({ ports, catalog }: { ports: Ports; catalog: Catalog 
     return entry;
   }
 
-  function validate({ tool }: CatalogTool, args: unknown): Verdict {
-    if (!isObject(args)) return { status: 'invalid', message: `The arguments of ${tool.name} must be a JSON object.` };
-    const problems = checkValue(tool.inputSchema, args);
-    if (!problems?.length) return { args };
-    return {
-      status: 'invalid',
-      message: `Invalid arguments for ${tool.name}: ${describeProblems(problems)}.`,
-      problems,
-    };
-  }
-
-  async function approve(entry: CatalogTool, args: JsonObject, caller: Exclude<Caller, 'user'>, signal: AbortSignal) {
+  /** Asks until the user denies the call, or allows it with valid arguments. */
+  async function approve(
+    entry: CatalogTool,
+    args: JsonObject,
+    caller: Exclude<Caller, 'user'>,
+    signal: AbortSignal,
+  ): Promise<Verdict> {
     warm(entry);
     const canRemember = approvalRule(entry) === 'ask';
     const { name: tool, description = '' } = entry.tool;
@@ -64,12 +58,10 @@ export function createGate({ ports, catalog }: { ports: Ports; catalog: Catalog 
       signal.throwIfAborted();
       const answer = await caller.approve({ ...request, invalid }, signal);
       signal.throwIfAborted();
-      if (!answer.allow) {
-        const message = `The user denied this call${answer.reason ? `: ${answer.reason}` : '.'}`;
-        return { status: 'denied', message } satisfies Refusal;
-      }
+      if (!answer.allow)
+        return { status: 'denied', message: `The user denied this call${answer.reason ? `: ${answer.reason}` : '.'}` };
       request = { ...request, arguments: answer.arguments ?? request.arguments };
-      const verdict = validate(entry, request.arguments);
+      const verdict = checks.checkArguments(entry.tool, request.arguments);
       if ('status' in verdict) {
         invalid = verdict.message;
         continue;
@@ -83,82 +75,64 @@ export function createGate({ ports, catalog }: { ports: Ports; catalog: Catalog 
     }
   }
 
-  function countCall(server: Server): void {
-    const { name, maxCallsPerMinute: limit } = server.spec;
-    if (limit === undefined) return;
-    const now = performance.now();
-    const times = (recentCalls.get(server) ?? []).filter((time) => now - time < MINUTE);
-    if (times.length >= limit) {
-      const wait = Math.ceil(((times[0] ?? now) + MINUTE - now) / 1000);
-      throw new Failure(
-        `"${name}" allows ${count(limit, 'call')} a minute (maxCallsPerMinute). Try again in ${wait} s.`,
-      );
-    }
-    recentCalls.set(server, [...times, now]);
+  /** Connecting replaces a cached list, which may have been stale, with the live one. */
+  async function connect({ server }: CatalogTool, request: CallRequest): Promise<void> {
+    request.signal.throwIfAborted();
+    if (current(request).server === server) await server.connect(request.signal);
   }
 
-  function outputWarning({ tool: { outputSchema } }: CatalogTool, { isError, structuredContent }: ToolResult) {
-    if (!outputSchema || isError) return [];
-    if (structuredContent === undefined) return ['The tool declares an output schema but sent no structured content.'];
-    const problems = checkValue(outputSchema, structuredContent);
-    if (!problems) return ["The result could not be checked against the tool's output schema."];
-    return problems.length
-      ? [`The result does not match the tool's output schema: ${describeProblems(problems)}.`]
-      : [];
+  function hasChanged({ server, tool }: CatalogTool, request: CallRequest): boolean {
+    const now = current(request);
+    return now.server !== server || now.tool !== tool;
   }
 
-  async function run(request: CallRequest, meta?: JsonObject): Promise<CallOutcome> {
+  async function send({ server, tool }: CatalogTool, args: JsonObject, request: CallRequest, meta?: JsonObject) {
+    const { caller, signal, onProgress, elicit } = request;
+    const start = performance.now();
+    const answer = await server.callTool(tool.name, args, { signal, onProgress, elicit, meta });
+    const durationMs = performance.now() - start;
+    const warnings = checks.resultWarnings(tool, answer);
+    // What the agent reads is stored in the chat and sent to the model's provider.
+    const result = caller !== 'user' && caller.chatId ? server.redact(answer) : answer;
+    if (result !== answer) warnings.push('A credential in this result is shown as ***.');
+    if (server.takeReset()) warnings.push('The server was restarted before this call, so its earlier state is gone.');
+    const edited = args === request.arguments ? undefined : { editedArguments: args };
+    return { status: result.isError ? 'error' : 'ok', result, durationMs, warnings, ...edited } satisfies CallOutcome;
+  }
+
+  /** Starts over, keeping the user's edits, whenever the tool turns out to differ from the one that was judged. */
+  async function run(request: CallRequest, args: unknown, meta?: JsonObject): Promise<CallOutcome> {
     const { caller, signal } = request;
-    let args = request.arguments;
-    let turn: Promise<void> | undefined;
-    let sent = false;
-    try {
-      checkValue ??= (await import('./check')).check;
-      // A cached list may be stale. What was checked and approved must be the tool that the live server lists.
-      for (let entry = current(request); ;) {
-        let verdict = validate(entry, args);
-        if ('args' in verdict && caller !== 'user' && needsApproval(entry, caller.chatId))
-          verdict = await approve(entry, verdict.args, caller, signal);
-        if ('args' in verdict) {
-          args = verdict.args;
-          await (turn ??= Promise.resolve(request.beforeSend?.()));
-        } else if (verdict.status === 'denied') return verdict;
-        signal.throwIfAborted();
-        const checked = entry;
-        if (current(request).server === checked.server) await checked.server.connect(signal);
-        entry = current(request);
-        if (entry.tool !== checked.tool || entry.server !== checked.server) continue;
-        if ('status' in verdict) return verdict;
-
-        const { server, tool } = entry;
-        signal.throwIfAborted();
-        countCall(server);
-        const start = performance.now();
-        sent = true;
-        const { onProgress, elicit } = request;
-        const answer = await server.callTool(tool.name, verdict.args, { signal, onProgress, elicit, meta });
-        const durationMs = performance.now() - start;
-        const warnings: string[] = outputWarning(entry, answer);
-        // What the agent reads is stored in the chat and sent to the model's provider.
-        const result = caller !== 'user' && caller.chatId ? server.redact(answer) : answer;
-        if (result !== answer) warnings.push('A credential in this result is shown as ***.');
-        if (server.takeReset())
-          warnings.push('The server was restarted before this call, so its earlier state is gone.');
-        const edited = args === request.arguments ? undefined : { editedArguments: verdict.args };
-        return { status: result.isError ? 'error' : 'ok', result, durationMs, warnings, ...edited };
-      }
-    } catch (error) {
-      if (!signal.aborted)
-        return { status: 'failed', message: messageOf(error), fixes: error instanceof Failure ? error.fixes : [] };
-      return {
-        status: 'cancelled',
-        message: sent ? 'Stopped while running; it may have had effects.' : 'Stopped before it ran.',
-      };
+    const entry = current(request);
+    let verdict = checks.checkArguments(entry.tool, args);
+    if ('args' in verdict && caller !== 'user' && needsApproval(entry, caller.chatId))
+      verdict = await approve(entry, verdict.args, caller, signal);
+    if ('status' in verdict) {
+      if (verdict.status === 'denied') return verdict;
+      await connect(entry, request);
+      return hasChanged(entry, request) ? run(request, args, meta) : verdict;
     }
+
+    await request.beforeSend?.();
+    await connect(entry, request);
+    if (hasChanged(entry, request)) return run({ ...request, beforeSend: undefined }, verdict.args, meta);
+    signal.throwIfAborted();
+    countCall(entry.server);
+    return send(entry, verdict.args, request, meta).catch((error: unknown) =>
+      unanswered(error, signal, 'Stopped while running; it may have had effects.'),
+    );
   }
 
   return {
-    call: (request) => traceCall(ports, request.tool, (meta) => run(request, meta)),
+    call: (request) =>
+      traceCall(ports, request.tool, async (meta) => {
+        try {
+          checks ??= await import('./check');
+          return await run(request, request.arguments, meta);
+        } catch (error) {
+          return unanswered(error, request.signal, 'Stopped before it ran.');
+        }
+      }),
     needsApproval,
     warm,
     grants,

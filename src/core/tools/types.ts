@@ -1,5 +1,6 @@
 import type { ApprovalAnswer, ApprovalRequest, CallOutcome } from '../../shared/calls';
 import type { Subscribe } from '../../shared/emitter';
+import type { JsonObject } from '../../shared/json';
 import type { Tool } from '../../shared/mcp';
 import type { CallOptions, Server } from '../servers/types';
 import type { Grants } from './grants';
@@ -37,6 +38,9 @@ export interface CallRequest extends Omit<CallOptions, 'meta'> {
   /** Runs after approval, and the call is sent once it settles: the place to wait for earlier calls. */
   beforeSend?(): Promise<void> | void;
 }
+
+/** The arguments with which a call may go on, or why it may not. */
+export type Verdict = { args: JsonObject } | Extract<CallOutcome, { message: string }>;
 
 export interface Gate {
   /** Validates, applies policy, asks, connects and calls. Never rejects. */
