@@ -37,6 +37,13 @@ describe('a chat turn', () => {
       assert.deepEqual(plainCopy((await window().open(chat.id)).transcript), view);
     });
 
+  it('does not run a call whose number would be rounded', async () => {
+    const { chat } = await open([calling(['count', '{"id": 9007199254740993}']), 'OK']);
+    await chat.send('Go');
+    assert.deepEqual(statuses(chat), ['invalid']);
+    assert.match(cardText(itemsOf(chat, 'call')[0]), /9007199254740993.*too large to send exactly/);
+  });
+
   it('counts usage by turn and by chat', async () => {
     const { chat } = await open(['One', 'Two']);
     await chat.send('1');

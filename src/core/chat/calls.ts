@@ -1,5 +1,6 @@
 // Runs the calls of one reply.
 import type { CallOutcome } from '../../shared/calls';
+import { parseJson } from '../../shared/form-json';
 import type { JsonObject } from '../../shared/json';
 import { clip, messageOf } from '../../shared/text';
 import type { CallState } from '../../shared/transcript';
@@ -14,7 +15,7 @@ import { findTools, readResult, type OwnAnswer } from './own-tools';
 import { boundResult, textLimit } from './results';
 import type { Turn } from './session';
 
-export interface RunningCall {
+interface RunningCall {
   call: StoredCall;
   tool?: CatalogTool;
   /** Never rejects. */
@@ -99,8 +100,14 @@ async function execute(turn: Turn, toolset: Toolset, call: StoredCall, earlier: 
     const cause = 'The call was not run: its arguments were cut off or are not a valid JSON object.';
     return refusal(id, 'invalid', `${cause} They were: ${clip(call.arguments, 300)}`);
   }
+  const exact = parseJson(call.arguments);
+  if ('problem' in exact) {
+    const { message, offset, length } = exact.problem;
+    const place = clip(call.arguments.slice(offset, offset + length), 100);
+    return refusal(id, 'invalid', `The call was not run${place && `, because of ${place}`}. ${message}`);
+  }
   const limit = textLimit(contextWindow);
-  if (alias === search.name) return callOwnTool(id, () => findTools(toolset.tools, args, toolset.room));
+  if (alias === search.name) return callOwnTool(id, () => findTools(toolset, args));
   if (alias === reader.name) return callOwnTool(id, () => readResult(turn.store, args, limit));
   const tool = byAlias.get(alias);
   if (!tool) return refusal(id, 'invalid', whyUnknown(turn, toolset, alias));

@@ -5,6 +5,7 @@ import type { JsonObject } from '../../shared/json';
 import { clip, count, oneLine } from '../../shared/text';
 import type { ModelTool } from '../models/types';
 import type { CatalogTool } from '../tools/types';
+import type { Toolset } from './offer';
 import { copyOf, outcomeText } from './results';
 import type { ChatStore } from './store';
 
@@ -48,18 +49,17 @@ function describe({ alias, server, tool }: CatalogTool): string {
   return `- ${alias} (${server.spec.name}): ${oneLine(tool.description ?? '', 100)}`;
 }
 
-/** `room` is how many definitions one request can take. */
-export async function findTools(tools: readonly CatalogTool[], args: JsonObject, room: number): Promise<OwnAnswer> {
+export async function findTools({ tools, byAlias, room }: Toolset, args: JsonObject): Promise<OwnAnswer> {
   const query = typeof args.query === 'string' ? clip(args.query.trim(), 1000) : '';
   const asked = [args.names].flat().filter((name) => typeof name === 'string');
   if (!query && asked.length === 0) return { problem: 'Give "query" as text, or "names" as a list of tool names.' };
 
   const names = asked.slice(0, MAX_NAMES);
-  const byName = (name: string) => tools.find(({ alias }) => alias === name) ?? [];
-  const unknown = names.filter((name) => Array.isArray(byName(name)));
+  const unknown = names.filter((name) => !byAlias.has(name));
   const words = query || unknown.join(' ');
   const ranked = words ? (await import('../tools/search')).searchTools(tools, words, LISTED_PER_QUERY) : [];
-  const wanted = [...[...names, query].flatMap(byName), ...(query ? ranked.slice(0, LOADED_PER_QUERY) : [])];
+  const named = [...names, query].flatMap((name) => byAlias.get(name) ?? []);
+  const wanted = [...named, ...(query ? ranked.slice(0, LOADED_PER_QUERY) : [])];
   const loaded = [...new Set(wanted)].slice(0, room);
   const others = ranked.filter((tool) => !loaded.includes(tool));
   const lines = [
