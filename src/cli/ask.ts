@@ -3,8 +3,13 @@ import type { Chat } from '../core/chat/types';
 import type { ApprovalAnswer, ApprovalRequest } from '../shared/calls';
 import { duration, messageOf, oneLine } from '../shared/text';
 import type { CallItem } from '../shared/transcript';
+import { noteFailures } from './inspect';
 import type { Session } from './session';
-import { isInteractive, note, print, printJson, question, UsageError, write } from './terminal';
+import { isInteractive, note, printJson, question, UsageError, write } from './terminal';
+import { waitForLists } from './wait';
+
+/** Seconds. One question has no later turn that a slow server could join, so it waits longer than a chat. */
+const PATIENCE = 15;
 
 const ANSWERS = new Map<string, 'once' | 'chat' | 'always'>([
   ['y', 'once'],
@@ -51,17 +56,10 @@ function follow(session: Session, chat: Chat): void {
 
 /** Writes replies as they stream, with a line break after each. */
 function streamReplies(chat: Chat): void {
-  const written = new Map<string, number>();
   chat.onEvent((event) => {
-    const reply = event.type === 'put' && event.item.kind === 'reply' ? event.item : undefined;
-    const id = event.type === 'delta' && event.field === 'text' ? event.id : reply?.id;
-    if (id === undefined) return;
-    const length = written.get(id) ?? 0;
-    const text = event.type === 'delta' ? event.text : (reply?.text.slice(length) ?? '');
-    const ends = reply && !reply.streaming && reply.text !== '' && length !== Infinity;
-    written.set(id, ends ? Infinity : length + text.length);
-    if (ends) print(text);
-    else if (text) write(text);
+    if (event.type === 'delta' && event.field === 'text') write(event.text);
+    const whole = event.type === 'put' && event.item.kind === 'reply' ? event.item.text : '';
+    if (whole && !whole.endsWith('\n')) write('\n');
   });
 }
 
@@ -72,6 +70,8 @@ export async function ask(session: Session, words: string[]): Promise<number> {
   await session.model().catch((error: unknown) => {
     throw new UsageError(messageOf(error));
   });
+  await waitForLists(session, PATIENCE);
+  noteFailures(session);
   const chats = createChats({
     ...session,
     workspace: () => workspace,

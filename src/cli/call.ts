@@ -1,22 +1,45 @@
 import { text } from 'node:stream/consumers';
+import { unlessAborted } from '../core/servers/errors';
 import { requireTool } from '../core/tools/lookup';
+import type { CatalogTool } from '../core/tools/types';
+import { parseJson, positionOf } from '../shared/form-json';
 import { resultText } from '../shared/results';
 import { messageOf } from '../shared/text';
 import { serversExitCode, type Session } from './session';
 import { isInteractive, note, print, printJson, UsageError } from './terminal';
+import { waitForLists } from './wait';
+
+/** Seconds for other servers to show that they share the tool's name. */
+const PATIENCE = 5;
 
 function parseArguments(json: string): unknown {
-  try {
-    return JSON.parse(json.trim() || '{}');
-  } catch (error) {
-    throw new UsageError(`The arguments are not valid JSON (${messageOf(error)}). Write them as '{"city": "Paris"}'.`);
-  }
+  const parsed = parseJson(json.trim() ? json : '{}');
+  if ('value' in parsed) return parsed.value;
+  const { line, column } = positionOf(json, parsed.problem.offset);
+  throw new UsageError(
+    `The arguments are not valid JSON for a call (line ${line}, column ${column}). ${parsed.problem.message}`,
+  );
+}
+
+async function findTool(session: Session, alias: string): Promise<CatalogTool> {
+  const { registry, catalog } = session;
+  const slow = await waitForLists(session, PATIENCE, (tool) => tool.alias === alias);
+  if (slow) note(`Going on without ${slow}, still starting.`);
+  const known = catalog.find(alias);
+  if (known) return known;
+  // A server can gain a tool in ways that its cached list cannot know of, as a remote one does.
+  if (!registry.servers.some(({ listing }) => listing.tools.some(({ name }) => name === alias)))
+    await Promise.all(registry.servers.filter(({ state }) => state.kind === 'idle').map((server) => server.refresh()));
+  return requireTool(registry, catalog, alias);
 }
 
 export async function call(session: Session, [alias = '', json = '']: string[]): Promise<number> {
-  const { registry, catalog, gate, options, signal } = session;
-  const args = parseArguments(json === '-' ? await text(process.stdin) : json);
-  const tool = await requireTool(registry, catalog, alias).catch((error: unknown) => note(messageOf(error)));
+  const { gate, options, signal } = session;
+  const args = parseArguments(json === '-' ? await unlessAborted(text(process.stdin), signal) : json);
+  const tool = await findTool(session, alias).catch((error: unknown) => {
+    signal.throwIfAborted();
+    note(messageOf(error));
+  });
   // With every server listed, an unknown name is bad usage.
   if (!tool) return serversExitCode(session) || 2;
   const outcome = await gate.call({

@@ -5,11 +5,16 @@ import type { CatalogTool } from '../core/tools/types';
 import { count, oneLine } from '../shared/text';
 import { serversExitCode, type Session } from './session';
 import { note, print, printJson, UsageError } from './terminal';
+import { waitForLists } from './wait';
 
 function summary({ spec, state }: Server) {
   const needsUser = state.kind === 'unaccepted' || state.kind === 'needsSignIn';
   const error = state.kind === 'failed' ? state.message : needsUser ? STATE_LABELS[state.kind] : undefined;
   return { name: spec.name, state: state.kind, error };
+}
+
+export function noteFailures({ registry }: Session): void {
+  for (const { name, error } of registry.servers.map(summary)) if (error) note(`${name}: ${error}`);
 }
 
 function unusable({ errors }: Session) {
@@ -31,6 +36,7 @@ function exitCode(session: Session): number {
 
 export async function tools(session: Session): Promise<number> {
   const { registry, catalog, options } = session;
+  await waitForLists(session);
   if (options.json) {
     printJson({
       servers: [...registry.servers.map(summary), ...unusable(session)],
@@ -56,9 +62,10 @@ export async function tools(session: Session): Promise<number> {
 }
 
 export async function search(session: Session, queries: string[]): Promise<number> {
-  const { registry, catalog, options } = session;
+  const { catalog, options } = session;
   const { searchTools } = await import('../core/tools/search');
-  for (const { name, error } of registry.servers.map(summary)) if (error) note(`${name}: ${error}`);
+  await waitForLists(session);
+  noteFailures(session);
   const found = queries.map((query) => searchTools(catalog.offered, query, Number(options.limit ?? 10)));
   if (options.json)
     printJson(
@@ -72,9 +79,10 @@ export async function search(session: Session, queries: string[]): Promise<numbe
 
 export async function doctor(session: Session): Promise<number> {
   const { diagnosisReport } = await import('../core/servers/report');
-  const results = await Promise.all(
-    session.registry.servers.map(async (server) => ({ server, diagnosis: await server.diagnose() })),
-  );
+  const [results] = await Promise.all([
+    Promise.all(session.registry.servers.map(async (server) => ({ server, diagnosis: await server.diagnose() }))),
+    waitForLists(session),
+  ]);
   if (session.options.json)
     printJson({
       servers: [
@@ -82,6 +90,7 @@ export async function doctor(session: Session): Promise<number> {
         ...unusable(session),
       ],
     });
-  else print(results.map(({ server, diagnosis }) => diagnosisReport(server, diagnosis)).join('\n\n'));
+  else if (results.length > 0)
+    print(results.map(({ server, diagnosis }) => diagnosisReport(server, diagnosis)).join('\n\n'));
   return exitCode(session);
 }

@@ -87,7 +87,7 @@ process.stdout.on('error', () => interrupt.abort());
 
 void main(interrupt.signal)
   .catch((error: unknown) => {
-    note(messageOf(error));
+    if (!interrupt.signal.aborted) note(messageOf(error));
     return error instanceof UsageError ? 2 : 1;
   })
   .then((code) =>

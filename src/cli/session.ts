@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { describeDefinition } from '../core/config/definition';
 import { readConfig, readSettingsFile } from '../core/config/read';
@@ -70,7 +70,7 @@ async function reviewServers(registry: Registry): Promise<void> {
 
 export async function withSession(options: Options, signal: AbortSignal, run: (session: Session) => Promise<number>) {
   const folder = resolve(options.workspace);
-  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+  if (!existsSync(folder) || !statSync(folder).isDirectory())
     throw new UsageError(`${folder} is not a folder. Pass an existing one to --workspace.`);
   const { servers, problems, values } = readWorkspace(folder, options.server);
   for (const { severity, source, server, message } of problems)
@@ -103,13 +103,11 @@ export async function withSession(options: Options, signal: AbortSignal, run: (s
   signal.addEventListener('abort', () => void registry.dispose());
   try {
     registry.update(servers, { folders: [folder], trusted: true });
+    // Starts in the background ask nothing. Here the user is waiting, so they may ask for a secret or a sign-in.
+    for (const server of registry.servers) if (isInteractive && server.state.kind === 'starting') void server.start();
     await reviewServers(registry);
     const own = registry.servers.filter(({ spec }) => spec.requires === 'acceptance' && !spec.disabled);
     workspace.trusted ||= own.length > 0 && own.every(({ state }) => state.kind !== 'unaccepted');
-    await registry.settled();
-    // Starts in the background ask nothing; here the user is waiting, so a sign-in or a secret may be asked for.
-    for (const server of isInteractive ? registry.servers : [])
-      if (server.state.kind === 'needsSignIn') await server.signIn();
     return await run({ options, ports, registry, catalog, gate, workspace, errors, setting, model, signal });
   } finally {
     await Promise.all([registry.dispose(), ports.tracer?.shutdown()]);

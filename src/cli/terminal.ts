@@ -7,8 +7,17 @@ export const isInteractive = Boolean(process.stdin.isTTY && process.stderr.isTTY
 /** Bad usage or configuration: exit code 2. */
 export class UsageError extends Error {}
 
+const PIECE_LENGTH = 2 ** 16;
+/** The first half of a CRLF or of a surrogate pair, which waits for the second. */
+let held = '';
+
+/** Writes in pieces, since escaping a huge text at once takes many times its size. */
 export function write(text: string): void {
-  process.stdout.write(printable(text));
+  for (let start = 0; start < text.length; start += PIECE_LENGTH) {
+    const piece = held + text.slice(start, start + PIECE_LENGTH);
+    held = /[\r\ud800-\udbff]/.exec(piece.slice(-1))?.[0] ?? '';
+    process.stdout.write(printable(piece.slice(0, piece.length - held.length)));
+  }
 }
 
 export function print(text: string): void {
@@ -24,6 +33,10 @@ export function note(text: string): void {
 }
 
 let lastQuestion: Promise<unknown> = Promise.resolve();
+
+export function questionsAnswered(): Promise<unknown> {
+  return lastQuestion;
+}
 
 /** One question at a time. Undefined without a terminal, at the end of input, or once the signal aborts. */
 export function question(text: string, { hidden = false, signal }: { hidden?: boolean; signal?: AbortSignal } = {}) {

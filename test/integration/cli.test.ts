@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { cliIn } from '../fixtures/cli';
 import { startModelEndpoint } from '../fixtures/model-endpoint';
@@ -43,10 +44,13 @@ describe('the command line', () => {
     [['call', 'crash'], 1, /code 3/],
     [['call', 'echo', '{}'], 2, /text is required/],
     [['call', 'echo', '{text'], 2, /not valid JSON/],
+    [['call', 'count', '{"id": 9007199254740993}'], 2, /column 8.*too large to send exactly/],
+    [['call', 'big', '{"bytes": 68000000}'], 1, /^The server sent a message of 65 MB/],
     [['call', 'echos'], 2, /Did you mean echo/],
     [['call'], 2, /Too few arguments/],
     [['tools', '--wrong'], 2, /Unknown option '--wrong'/],
     [['tools', '--workspace', 'nowhere'], 2, /not a folder/],
+    [['tools', '--workspace', '.vscode/settings.json/x'], 2, /not a folder/],
     [['tools', '--server', 'stream+http://127.0.0.1/mcp'], 2, /streamable\+http/],
     [['search', 'x', '--limit', '0'], 2, /whole number/],
     [['ask', 'Hi'], 2, /model/i],
@@ -56,6 +60,52 @@ describe('the command line', () => {
       assert.match(result.stdout + result.stderr, message);
       assert.equal(result.code, code);
     });
+
+  it('calls a tool beside a server that never answers', async () => {
+    const { run } = cliIn({ box: box(), mute: toolbox('--start-delay', '600000') });
+    const { stdout, stderr, code } = await run(['call', 'count', '--trust']);
+    assert.match(stderr, /Going on without mute/);
+    assert.deepEqual([stdout, code], ['0\n', 0]);
+  });
+
+  it('waits for a slower server that shares the name', async () => {
+    const { run } = cliIn({ box: box(), late: toolbox('--start-delay', '1200') });
+    const { stderr, code } = await run(['call', 'count', '--trust']);
+    assert.match(stderr, /box_count, late_count/);
+    assert.equal(code, 2);
+  });
+
+  it('finds a tool that the cached list lacks', async () => {
+    const file = join(tempDir({ 'tools.json': '[]' }), 'tools.json');
+    const { run } = cliIn([box('--tools', file)]);
+    await run(['tools', '--trust']);
+    writeFileSync(file, JSON.stringify([{ name: 'fresh', inputSchema: { type: 'object' } }]));
+    assert.equal((await run(['call', 'fresh', '--trust'])).stdout, 'toolbox fresh {}\n');
+  });
+
+  it('asks on a terminal for a secret that the first start needs, without showing it', async function () {
+    if (process.platform !== 'linux') this.skip();
+    const entry = { ...box('--only', 'echo'), env: { KEY: '${secret:BOX_KEY}' } };
+    const child = cliIn({ box: entry }).startOnTerminal(['tools', '--trust']);
+    const closed = once(child, 'close');
+    let shown = '';
+    child.stdout.on('data', (data) => (shown += data));
+    await until(() => shown.includes('BOX_KEY'));
+    child.stdin.write('typed-value\r');
+    assert.deepEqual(await closed, [0, null]);
+    assert.match(shown, /box: running, 1 tool/);
+    assert.doesNotMatch(shown, /typed-value/);
+  });
+
+  it('keeps an answer whole when the stream splits a character or a line end, and names a failed server', async () => {
+    const text = 'a\r\n😀\n';
+    const endpoint = await startModelEndpoint([{ text, pieceLength: 1 }]);
+    const { run } = cliIn({ bad: toolbox('--exit-on-start', 'no database') });
+    const { stdout, stderr } = await run(['ask', 'Hi', '--trust'], { env: endpoint.env });
+    await endpoint.close();
+    assert.equal(stdout, text);
+    assert.match(stderr, /bad: .*no database/);
+  });
 
   it('prints one list of tools for each search', async () => {
     const { stdout } = await cliIn({ box: box() }).run([
@@ -112,6 +162,14 @@ describe('the command line', () => {
     await endpoint.close();
     assert.match(stderr, /key/);
     assert.equal(code, 1);
+  });
+
+  it('stops waiting for standard input on Ctrl+C', async function () {
+    if (process.platform === 'win32') this.skip();
+    const child = cliIn([box()]).start(['call', 'count', '-', '--trust']);
+    await until(() => readJournal(journal).pids.length > 0);
+    child.kill('SIGINT');
+    assert.deepEqual(await once(child, 'exit'), [130, null]);
   });
 
   it('ends its servers on Ctrl+C', async function () {

@@ -114,9 +114,10 @@ export class StdioTransport implements Transport {
     const message = `The server sent a message of ${megabytes(bytes)}, and the limit is ${megabytes(MAX_MESSAGE_BYTES)}. Ask it for less at a time.`;
     this.output.line(message);
     if (id === undefined) return;
-    const failure: JSONRPCMessage = { jsonrpc: '2.0', id, error: { code: INTERNAL_ERROR, message } };
-    if (isReply) this.deliver(failure);
-    else void this.send(failure);
+    const error = { code: INTERNAL_ERROR, message };
+    // The failure in `data` tells the connection that this error is not the server's own answer.
+    if (isReply) this.deliver({ jsonrpc: '2.0', id, error: { ...error, data: new Failure(message) } });
+    else this.send({ jsonrpc: '2.0', id, error }).catch(() => {});
   }
 }
 
