@@ -34,7 +34,7 @@ export function writeFiles(folder, files) {
 }
 
 /** The developer's own model, interpreter and state must not reach a test. */
-export function cleanEnv() {
+function cleanEnv() {
   const kept = Object.entries(process.env).filter(
     ([name]) => !/^(OPENAI_|AZURE_OPENAI_|OTEL_|MCP_AGENT_HOME$|PYTHON_BIN$|VIRTUAL_ENV$|NODE_OPTIONS$)/.test(name),
   );
