@@ -112,6 +112,8 @@ export class ToolPanel {
   private async handle(message: PanelMessage): Promise<unknown> {
     const { host, server, tool, services, last } = this;
     const result = last && 'result' in last.outcome ? last.outcome.result : undefined;
+    // The panel shows a result as it came, but neither a chat nor a file to commit may get a credential from it.
+    const withoutCredentials = (shown: ToolResult) => host.registry.get(server)?.redact(shown) ?? shown;
     switch (message.type) {
       case 'run':
         return this.run(message.arguments);
@@ -121,13 +123,14 @@ export class ToolPanel {
         return services.pickCall();
       case 'save': {
         const isCurrent = canonicalJson(last?.arguments) === canonicalJson(message.arguments);
-        await saveCall(host, { server, tool, arguments: message.arguments }, isCurrent ? result : undefined);
+        const isClean = result && withoutCredentials(result) === result;
+        await saveCall(host, { server, tool, arguments: message.arguments }, isCurrent && isClean ? result : undefined);
         return services.onSaved();
       }
       case 'openFull':
         return result && this.openFull(result);
       case 'sendToChat':
-        return result && this.sendToChat(result, last?.arguments);
+        return result && this.sendToChat(withoutCredentials(result), last?.arguments);
       case 'openResource':
         return services.documents.openResource(server, message.uri);
       case 'showLog':

@@ -11,7 +11,10 @@ describe('the tool panel', () => {
   const editor = useEditor({
     files: { 'trips.mjs': script, 'tools.json': tripTools() },
     settings: {
-      'mcpAgent.servers': { trips: 'trips.mjs --only big,sleep --tools tools.json', everything },
+      'mcpAgent.servers': {
+        trips: 'trips.mjs --only big,sleep,info --tools tools.json --api-key PLANTED-123',
+        everything,
+      },
       'mcpAgent.logLevel': 'debug',
     },
   });
@@ -160,6 +163,15 @@ describe('the tool panel', () => {
   it('sends a result to the chat', async () => {
     await button('Send result to chat').click();
     await editor.chat.getByText('find_trains result').waitFor();
+  });
+
+  it('shows a credential in a result, but masks it for the chat', async () => {
+    await open('info');
+    await run('PLANTED-123');
+    await button('Send result to chat').click();
+    await editor.chat.getByText('info result').click();
+    await editor.page.locator('.editor-instance', { hasText: '"--api-key","***"' }).waitFor();
+    await editor.command('View: Close All Editors');
   });
 
   it('shows images, audio, resources and warnings', async () => {
