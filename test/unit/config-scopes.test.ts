@@ -161,6 +161,13 @@ describe("what a user's entry requires", () => {
       assert.equal(read({ user: [entry] }).servers[0].requires, requires));
   }
 
+  it('needs trust for a folder that it names, too', () => {
+    const folder = tempDir();
+    const servers = [`uv run --directory \${workspaceFolder:${basename(folder)}} serve`];
+    const config = readConfig([{ scope: 'user', servers }], { folders: [folder], trusted: false });
+    assert.equal(config.servers[0].requires, 'trust');
+  });
+
   it("needs acceptance only where a workspace's pythonPath would run", () => {
     const user = ['~/a.py', 'python -m b', { server: '~/c.py', interpreter: 'python3' }, 'npx d'];
     assert.deepEqual(

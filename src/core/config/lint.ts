@@ -12,7 +12,7 @@ import { existsIn, wordsOf } from './server-string';
 import type { Definition, Source } from './spec';
 import { hasVariable, replaceVariables, variablesIn } from './variables';
 
-export interface Span {
+interface Span {
   offset: number;
   length: number;
 }

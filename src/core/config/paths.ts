@@ -60,6 +60,11 @@ export function isLocal(path: string, folder: string): boolean {
   return !file.startsWith('\\\\') || isInside(file, folder);
 }
 
+/** The way from `folder` to `path`, as every platform reads it. */
+export function portablePath(path: string, folder: string): string {
+  return relative(folder, path).replaceAll(sep, '/');
+}
+
 export function isInside(path: string, folder: string): boolean {
   const way = relative(folder, path);
   return way.split(sep)[0] !== '..' && !isAbsolute(way);

@@ -72,13 +72,11 @@ export function readConfig(layers: SettingsLayer[], workspace: Workspace): Confi
       if (!entry.definition || !name || missing) continue;
 
       const python = usesPython(entry.definition) ? pythonPathFor(folder, source, distinct, workspace) : undefined;
-      const definition = {
-        ...withNamedFolders(entry.definition, workspace),
-        ...(python && { pythonPath: python.path }),
-      };
+      const written = { ...entry.definition, ...(python && { pythonPath: python.path }) };
+      const definition = withNamedFolders(written, workspace);
       const theirs = source.scope === 'workspace' || source.scope === 'folder' || python?.fromWorkspace;
       const reaches =
-        source.scope === 'user' && workspace.folders.length > 0 && reachesInto(definition, workspace.folders);
+        source.scope === 'user' && workspace.folders.length > 0 && reachesInto(written, workspace.folders);
       const requires = theirs ? 'acceptance' : reaches ? 'trust' : 'nothing';
       const instance = instanceOf(definition, entry.name, place, workspace);
       candidates.push({
