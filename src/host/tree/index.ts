@@ -1,15 +1,17 @@
 import * as vscode from 'vscode';
 import type { Server } from '../../core/servers/types';
 import type { Tool } from '../../shared/mcp';
-import { count, messageOf } from '../../shared/text';
+import { count } from '../../shared/text';
 import type { Host } from '../host';
 import { showFailure } from '../notify';
+import { awaitsReview } from '../states';
+import { createGroups, type Groups } from './groups';
 import { command, icon, leaf, treeItem, type Row } from './rows';
 
 const REFRESH_DELAY_MS = 30;
 
 function rootRows({ registry, settings }: Host): Row[] {
-  const waiting = registry.servers.filter(({ state }) => state.kind === 'unaccepted' || state.kind === 'untrusted');
+  const waiting = registry.servers.filter(awaitsReview);
   const review = leaf(`Review ${count(waiting.length, 'workspace server')}…`, {
     iconPath: icon('workspace-trusted', 'textLink.foreground'),
     tooltip: 'Nothing that a workspace defines starts before you have seen and allowed it.',
@@ -24,12 +26,10 @@ function rootRows({ registry, settings }: Host): Row[] {
 }
 
 function serverRows({ catalog }: Host, server: Server): Row[] {
-  const { state, listing, spec } = server;
+  const { state, spec } = server;
   return [
     ...(state.kind === 'failed' ? [leaf(state.message, { command: command('diagnoseServer', spec.name) })] : []),
     ...catalog.toolsOf(server).map((entry): Row => ({ kind: 'tool', server, entry })),
-    ...(listing.hasResources ? [{ kind: 'resources', server } as const] : []),
-    ...(listing.hasPrompts ? [{ kind: 'prompts', server } as const] : []),
   ];
 }
 
@@ -41,21 +41,11 @@ async function parameterRows(tool: Tool): Promise<Row[]> {
   });
 }
 
-async function childrenOf(host: Host, row?: Row): Promise<Row[]> {
+function childrenOf(host: Host, groups: Groups, row?: Row): Row[] | Promise<Row[]> {
   if (!row) return rootRows(host);
-  if (row.kind === 'server') return serverRows(host, row.server);
+  if (row.kind === 'server') return [...serverRows(host, row.server), ...groups.groupsOf(row.server)];
   if (row.kind === 'tool') return parameterRows(row.entry.tool);
-  if (row.kind !== 'resources' && row.kind !== 'prompts') return [];
-  const { server } = row;
-  try {
-    const rows =
-      row.kind === 'resources'
-        ? (await server.listResources()).map((resource): Row => ({ kind: 'resource', server, resource }))
-        : (await server.listPrompts()).map((prompt): Row => ({ kind: 'prompt', server, prompt }));
-    return rows.length > 0 ? rows : [leaf('None')];
-  } catch (error) {
-    return [leaf(messageOf(error), { iconPath: icon('error', 'list.errorForeground') })];
-  }
+  return row.kind === 'resources' || row.kind === 'prompts' ? groups.rowsOf(row.server, row.kind) : [];
 }
 
 export function registerTree(host: Host): void {
@@ -68,11 +58,12 @@ export function registerTree(host: Host): void {
       changed.fire();
     }, REFRESH_DELAY_MS);
   };
+  const groups = createGroups(host, refresh);
   const view = vscode.window.createTreeView<Row>('mcpAgent.servers', {
     manageCheckboxStateManually: true,
     treeDataProvider: {
       onDidChangeTreeData: changed.event,
-      getChildren: (row) => childrenOf(host, row),
+      getChildren: (row) => childrenOf(host, groups, row),
       getTreeItem: (row) => treeItem(row, catalog),
     },
   });
