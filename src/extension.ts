@@ -44,9 +44,9 @@ export function activate(context: vscode.ExtensionContext): McpAgentApi {
   ])
     register(host);
   registerServerCommands(host, logs);
-  registerCommands(host, {
-    callTool: async (target?: unknown) => (await import('./host/call-tool')).callTool(host, target),
-  });
+  const callTool = async (target?: unknown) => (await import('./host/call-tool')).callTool(host, target);
+  // The editor hands a button in a view's title the focused row, which would run that tool unasked.
+  registerCommands(host, { callTool, pickTool: () => callTool() });
   settings.reload();
   return createApi(host, settings);
 }

@@ -1,25 +1,29 @@
-import * as vscode from 'vscode';
 import type { McpAgentApi } from '../api';
 import { readConfig } from '../core/config/read';
+import { visible } from '../core/config/words';
 import { requireTool } from '../core/tools/lookup';
 import type { ApprovalAnswer, ApprovalRequest } from '../shared/calls';
 import { Failure } from '../shared/failure';
 import type { Host } from './host';
-import { plain } from './notify';
+import { review } from './review';
 import type { Settings } from './settings';
 
-async function approve({ server, tool, canRemember, changes, ...request }: ApprovalRequest): Promise<ApprovalAnswer> {
-  const detail = [changes && `It has changed:\n${changes}`, JSON.stringify(request.arguments, null, 2)];
-  const answer = await vscode.window.showWarningMessage(
-    plain(`An extension wants to call ${tool} on ${server}.`),
-    { modal: true, detail: detail.filter(Boolean).join('\n\n') },
-    'Allow once',
-    ...(canRemember ? ['Always allow'] : []),
+async function approve(host: Host, request: ApprovalRequest): Promise<ApprovalAnswer> {
+  const { server, tool, canRemember, changes } = request;
+  const detail = (changes ? `It has changed:\n${changes}\n\n` : '') + JSON.stringify(request.arguments, null, 2);
+  const answer = await review(
+    host,
+    visible(`An extension wants to call ${tool} on ${server}.`),
+    detail.split('\n').map(visible).join('\n'),
+    canRemember ? ['Allow once', 'Always allow'] : ['Allow once'],
   );
   return answer ? { allow: answer === 'Allow once' ? 'once' : 'always' } : { allow: false };
 }
 
-export function createApi({ registry, catalog, gate }: Host, settings: Settings): McpAgentApi {
+export function createApi(host: Host, settings: Settings): McpAgentApi {
+  const { registry, catalog, gate } = host;
+  const caller = { approve: (request: ApprovalRequest) => approve(host, request) };
+
   async function startServer(name: string): Promise<void> {
     const server = registry.get(name);
     if (!server) throw new Failure(`No server is named "${name}".`);
@@ -45,7 +49,7 @@ export function createApi({ registry, catalog, gate }: Host, settings: Settings)
     },
     async callTool(alias, args = {}, { signal = new AbortController().signal } = {}) {
       const tool = await requireTool(registry, catalog, alias);
-      const outcome = await gate.call({ tool, arguments: args, caller: { approve }, signal });
+      const outcome = await gate.call({ tool, arguments: args, caller, signal });
       if ('message' in outcome) throw new Failure(outcome.message);
       return outcome.result;
     },

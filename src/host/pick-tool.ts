@@ -3,16 +3,18 @@ import type { CatalogTool } from '../core/tools/types';
 import { oneLine } from '../shared/text';
 import type { Host } from './host';
 import { plain } from './notify';
+import { awaitsReview, inState } from './states';
 
 type Item = vscode.QuickPickItem & { entry?: CatalogTool; command?: string };
 
+const isStarting = inState('starting');
+
 /** With no tool to pick, the list holds the ways to get one. */
-function waysOut({ registry }: Host): Item[] {
-  const has = (...kinds: string[]) => registry.servers.some(({ state }) => kinds.includes(state.kind));
-  if (has('starting')) return [];
+function waysOut({ registry: { servers } }: Host): Item[] {
+  if (servers.some(isStarting)) return [];
   return [
-    has('unaccepted', 'untrusted') && { label: '$(shield) Review workspace servers', command: 'acceptServers' },
-    has('failed') && { label: '$(pulse) Diagnose server', command: 'diagnoseServer' },
+    servers.some(awaitsReview) && { label: '$(shield) Review workspace servers', command: 'acceptServers' },
+    servers.some(inState('failed')) && { label: '$(pulse) Diagnose server', command: 'diagnoseServer' },
     { label: '$(add) Add server', command: 'addServer' },
     { label: '$(beaker) Try the sample server', command: 'trySample' },
   ].filter((item) => item !== false);
@@ -26,7 +28,7 @@ export function pickTool(host: Host): Promise<CatalogTool | undefined> {
   picker.matchOnDetail = true;
   let shown: readonly CatalogTool[] = [];
   const update = () => {
-    picker.busy = registry.servers.some(({ state }) => state.kind === 'starting');
+    picker.busy = registry.servers.some(isStarting);
     if (shown === catalog.all && shown.length > 0) return;
     shown = catalog.all;
     picker.placeholder = shown.length > 0 ? 'Select a tool' : picker.busy ? 'Servers are starting…' : 'No tools yet';

@@ -3,7 +3,8 @@ import type { Ports } from '../core/ports';
 import { createTracer } from '../core/tracing/setup';
 import type { Host } from './host';
 import { plain } from './notify';
-import { elicitInPanel, openText } from './workbench';
+import { review } from './review';
+import { elicitInPanel } from './workbench';
 
 interface PythonApi {
   environments: {
@@ -18,19 +19,6 @@ async function selectedPython(folder: string): Promise<string | undefined> {
   const { environments } = await extension.activate();
   const active = environments.getActiveEnvironmentPath(vscode.Uri.file(folder));
   return (await environments.resolveEnvironment(active))?.executable.uri?.fsPath;
-}
-
-/** A dialog does not scroll, so a long text opens in an editor: nothing is agreed to unseen. */
-async function confirm(host: Host, message: string, detail: string, action: string): Promise<boolean> {
-  if (detail.length <= 1500 && detail.split('\n').length <= 25)
-    return (await vscode.window.showWarningMessage(plain(message), { modal: true, detail }, action)) === action;
-  await openText(host, 'To review', detail);
-  const options = {
-    title: plain(message),
-    placeHolder: 'Read the text in the editor, then choose',
-    ignoreFocusOut: true,
-  };
-  return (await vscode.window.showQuickPick(['Cancel', action], options)) === action;
 }
 
 export function createPorts(context: vscode.ExtensionContext, log: Ports['log'], host: () => Host): Ports {
@@ -58,7 +46,7 @@ export function createPorts(context: vscode.ExtensionContext, log: Ports['log'],
         const items = options.map((option) => ({ label: plain(option), option }));
         return (await vscode.window.showQuickPick(items, { placeHolder: prompt, ignoreFocusOut: true }))?.option;
       },
-      confirm: (...question) => confirm(host(), ...question),
+      confirm: async (question, detail, action) => (await review(host(), question, detail, [action])) === action,
       elicit: (request, signal) => elicitInPanel(host(), request, signal),
     },
     editor: { selectedPython, runCommand: async (command, args) => vscode.commands.executeCommand(command, args) },

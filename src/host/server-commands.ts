@@ -1,22 +1,24 @@
 import * as vscode from 'vscode';
 import { describeDefinition } from '../core/config/definition';
-import type { Server, ServerState } from '../core/servers/types';
+import type { Server } from '../core/servers/types';
 import { Failure } from '../shared/failure';
 import { count } from '../shared/text';
 import { pickServer, registerCommands } from './commands';
 import type { Host, Node } from './host';
 import type { Logs } from './logs';
 import { plain, showFailure } from './notify';
+import { inState } from './states';
 import { openText } from './workbench';
 
 function reportFailure({ spec, state }: Server): void {
   if (state.kind === 'failed') void showFailure(new Failure(`${spec.name}: ${state.message}`, state.fixes), spec.name);
 }
 
-async function acceptServers({ registry, ports }: Host, target?: Node): Promise<void> {
+async function acceptServers(host: Host, target?: Node | string): Promise<void> {
+  const { registry, ports } = host;
   if (!vscode.workspace.isTrusted) return void (await vscode.commands.executeCommand('workbench.trust.manage'));
-  const servers = target && 'server' in target ? [target.server] : registry.servers;
-  const specs = servers.filter(({ state }) => state.kind === 'unaccepted').map(({ spec }) => spec);
+  const only = target && (await pickServer(host, target));
+  const specs = (only ? [only] : registry.servers).filter(inState('unaccepted')).map(({ spec }) => spec);
   if (specs.length === 0) return void vscode.window.showInformationMessage('No server is waiting for your review.');
   const detail = specs.map((spec) => `${spec.name} (${spec.source.label})\n${describeDefinition(spec)}`).join('\n\n');
   const question = `Allow ${count(specs.length, 'server')} from this workspace? A server runs with your permissions.`;
@@ -26,8 +28,8 @@ async function acceptServers({ registry, ports }: Host, target?: Node): Promise<
 async function manageGrants({ gate: { grants } }: Host): Promise<void> {
   const items = grants.list().map((grant) => ({
     label: plain(grant.tool),
-    description: plain(grant.server),
-    detail: plain(`${grant.target} · since ${new Date(grant.granted).toLocaleDateString()}`),
+    description: plain(`${grant.server} · since ${new Date(grant.granted).toLocaleDateString()}`),
+    detail: plain(grant.target),
     grant,
   }));
   if (items.length === 0) return void vscode.window.showInformationMessage('No tool is set to "Always allow".');
@@ -37,7 +39,9 @@ async function manageGrants({ gate: { grants } }: Host): Promise<void> {
     canPickMany: true,
     matchOnDescription: true,
   });
-  await Promise.all(chosen?.map(({ grant }) => grants.revoke(grant)) ?? []);
+  if (!chosen?.length) return;
+  await Promise.all(chosen.map(({ grant }) => grants.revoke(grant)));
+  vscode.window.setStatusBarMessage(`Revoked ${count(chosen.length, 'approval')}`, 5000);
 }
 
 export function registerServerCommands(host: Host, logs: Logs): void {
@@ -49,10 +53,6 @@ export function registerServerCommands(host: Host, logs: Logs): void {
     await openText(host, `${name} diagnosis`, diagnosisReport(server, diagnosis));
   }
 
-  const inState =
-    (...kinds: ServerState['kind'][]) =>
-    (server: Server) =>
-      kinds.includes(server.state.kind);
   const isRemote = (server: Server) => server.spec.target.kind === 'http';
   const onServer =
     (run: (server: Server) => Promise<void>, fits?: (server: Server) => boolean) => async (target?: Node | string) => {
@@ -80,7 +80,7 @@ export function registerServerCommands(host: Host, logs: Logs): void {
       const refresh = () => Promise.all(host.registry.servers.filter(isUsable).map((server) => server.refresh()));
       return vscode.window.withProgress({ location: { viewId: 'mcpAgent.servers' } }, refresh).then(() => undefined);
     },
-    acceptServers: (target?: Node) => acceptServers(host, target),
+    acceptServers: (target?: Node | string) => acceptServers(host, target),
     manageGrants: () => manageGrants(host),
   });
 }

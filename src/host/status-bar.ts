@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { STATE_LABELS } from '../core/servers/status';
 import { count, oneLine } from '../shared/text';
 import type { Host } from './host';
+import { inState } from './states';
 
 /** Shown only while something needs the user. */
 export function registerStatusBar({ context, registry, settings }: Host): void {
@@ -10,7 +11,7 @@ export function registerStatusBar({ context, registry, settings }: Host): void {
   function update(): void {
     const lines = [
       ...registry.servers
-        .filter(({ state }) => ['failed', 'needsSignIn', 'unaccepted'].includes(state.kind))
+        .filter(inState('failed', 'needsSignIn', 'unaccepted'))
         .map(
           ({ spec, state }) => `${spec.name}: ${state.kind === 'failed' ? state.message : STATE_LABELS[state.kind]}`,
         ),

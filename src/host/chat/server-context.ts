@@ -7,9 +7,9 @@ import { clip, messageOf } from '../../shared/text';
 import { IMAGE_TYPES, type Attachment } from '../../shared/transcript';
 import type { Host } from '../host';
 import { plain } from '../notify';
+import { inState } from '../states';
 import type { Addition } from './sidebar';
 
-const USABLE_STATES = new Set(['idle', 'starting', 'running']);
 /** A longer prompt would make the message box crawl, and becomes an attachment. */
 const MAX_TYPED_PROMPT = 50_000;
 
@@ -20,7 +20,8 @@ function listsOf<T>(
   list: (server: Server) => Promise<T[]>,
 ): Promise<T[]>[] {
   return host.registry.servers
-    .filter(({ state, listing }) => listing[has] && USABLE_STATES.has(state.kind))
+    .filter(inState('idle', 'starting', 'running'))
+    .filter(({ listing }) => listing[has])
     .map((server) =>
       list(server).catch((error) => {
         host.ports.log.write('warn', `Listing for the chat failed: ${messageOf(error)}`, server.spec.name);

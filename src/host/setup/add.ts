@@ -1,10 +1,10 @@
-import { basename, relative, sep } from 'node:path';
+import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { describeTarget } from '../../core/config/definition';
 import { BLANK, withSecrets, type Draft } from '../../core/config/draft';
 import { reachesInto, targetKey } from '../../core/config/merge';
 import { readPaste } from '../../core/config/paste';
-import { isInside } from '../../core/config/paths';
+import { isInside, portablePath } from '../../core/config/paths';
 import { folderOf } from '../../core/config/read';
 import { existsIn } from '../../core/config/server-string';
 import { mapStrings } from '../../core/config/variables';
@@ -103,9 +103,7 @@ export async function addScript(host: Host, uri = vscode.window.activeTextEditor
     throw new Failure(`Trust this workspace before running ${basename(file)} as a server.`);
   }
   const place = workspacePlaces(host).findLast(({ folder }) => folder && isInside(file, folder));
-  const path = place?.folder
-    ? `./${relative(place.folder, file).replaceAll(sep, '/')}`.replace(/^\.\/(?=\w)/, '')
-    : file;
+  const path = place?.folder ? `./${portablePath(file, place.folder)}`.replace(/^\.\/(?=\w)/, '') : file;
   const drafts = await readPaste(JSON.stringify({ command: [path] }), () => true);
   await add(host, drafts, async () => place ?? USER, place?.folder);
 }

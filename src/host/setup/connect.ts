@@ -6,18 +6,16 @@ import { FIX_LABELS } from '../../shared/failure';
 import { clip, count } from '../../shared/text';
 import type { Host } from '../host';
 import { applyFix, plain } from '../notify';
+import { inState, isBlocked, isWorking } from '../states';
 
 const run = (command: string, ...args: unknown[]) => vscode.commands.executeCommand(`mcpAgent.${command}`, ...args);
 
 /** Starts servers that were just added or changed, then tells their tools, or why there are none. */
 export async function connectAndReport(host: Host, servers: Server[]): Promise<void> {
   void run('servers.focus');
-  if (servers.some(({ state }) => state.kind === 'unaccepted')) await run('acceptServers');
+  if (servers.some(inState('unaccepted'))) await run('acceptServers');
   const startable: Server[] = [];
-  for (const server of servers) {
-    const isBlocked = ['disabled', 'untrusted', 'unaccepted'].includes(server.state.kind);
-    if (!isBlocked && (await hasSecrets(host, server))) startable.push(server);
-  }
+  for (const server of servers) if (!isBlocked(server) && (await hasSecrets(host, server))) startable.push(server);
   const title = plain(
     `Connecting to ${servers.length === 1 ? servers[0]?.spec.name : count(servers.length, 'server')}…`,
   );
@@ -31,7 +29,7 @@ export async function connectAndReport(host: Host, servers: Server[]): Promise<v
     },
   );
 
-  const working = servers.filter(({ state }) => state.kind === 'running' || state.kind === 'idle');
+  const working = servers.filter(isWorking);
   if (working.length > 0) void reportTools(host, working);
   for (const server of servers) if (!working.includes(server)) void reportTrouble(server);
 }

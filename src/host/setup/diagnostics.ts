@@ -1,12 +1,14 @@
-import { posix, relative, sep } from 'node:path';
+import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { definitionHash } from '../../core/config/definition';
 import { lint, rewrite, type Finding, type Remedy, type Spot } from '../../core/config/lint';
 import { nearest } from '../../core/config/mistake';
+import { portablePath } from '../../core/config/paths';
 import { folderOf } from '../../core/config/read';
 import { Failure } from '../../shared/failure';
 import { registerCommands } from '../commands';
 import type { Host } from '../host';
+import { isBlocked } from '../states';
 import { kindOf, rangeOf, SELECTOR } from './documents';
 import { isAt } from './save';
 import { keepSecrets } from './secrets';
@@ -118,7 +120,7 @@ async function scriptsLike(written: string, folder: string): Promise<string[]> {
     '**/{node_modules,.venv,venv,site-packages,.git}/**',
     5000,
   );
-  const paths = files.map(({ fsPath }) => relative(folder, fsPath).replaceAll(sep, '/'));
+  const paths = files.map(({ fsPath }) => portablePath(fsPath, folder));
   const meant = nearest(
     base,
     paths.map((path) => posix.basename(path)),
@@ -149,9 +151,10 @@ async function moveToSecret(host: Host, uri: vscode.Uri, offset: number, index: 
       isAt(source, { scope: file ? 'workspace' : 'user', file, path: entry }),
     );
   const before = current();
-  const state = before && host.registry.get(before.name)?.state.kind;
+  const server = before && host.registry.get(before.name);
+  const wasAllowed = server && !isBlocked(server);
   await document.save();
-  if (!before || !state || ['disabled', 'untrusted', 'unaccepted'].includes(state)) return;
+  if (!before || !wasAllowed) return;
   const after = await eventually(
     () => [current()].find((spec) => spec && definitionHash(spec) !== definitionHash(before)),
     host.settings.onChange,

@@ -1,9 +1,9 @@
-import { join, relative, sep } from 'node:path';
+import { join } from 'node:path';
 import * as vscode from 'vscode';
 import which from 'which';
 import { definitionHash } from '../../core/config/definition';
 import { setOption, setValue } from '../../core/config/edit';
-import { isFile, isInside } from '../../core/config/paths';
+import { isFile, isInside, portablePath } from '../../core/config/paths';
 import { isSettings, serversPath } from '../../core/config/read';
 import { wordsOf } from '../../core/config/server-string';
 import type { ServerSpec } from '../../core/config/spec';
@@ -11,6 +11,7 @@ import { Failure } from '../../shared/failure';
 import { pickServer } from '../commands';
 import type { Host, Node } from '../host';
 import { plain } from '../notify';
+import { awaitsReview } from '../states';
 import { connectAndReport } from './connect';
 import { requireUnmoved } from './entries';
 import { editPlace, eventually, USER, workspacePlaces } from './settings-file';
@@ -24,7 +25,7 @@ export async function chooseInterpreter(host: Host, target?: Node | string): Pro
   if (!server) return;
   const { spec } = server;
   const { name, source, folder } = spec;
-  if (server.state.kind === 'unaccepted' || server.state.kind === 'untrusted') {
+  if (awaitsReview(server)) {
     throw new Failure(`Review and accept ${name} first; then choose its interpreter.`);
   }
   const key = isSettings(source) ? 'interpreter' : 'pythonPath';
@@ -36,8 +37,7 @@ export async function chooseInterpreter(host: Host, target?: Node | string): Pro
 
   const place = key === 'interpreter' ? source : (workspacePlaces(host).find((one) => one.folder === folder) ?? USER);
   // A path inside the project works for everyone who checks it out.
-  const value =
-    place.scope !== 'user' && isInside(chosen, folder) ? `./${relative(folder, chosen).replaceAll(sep, '/')}` : chosen;
+  const value = place.scope !== 'user' && isInside(chosen, folder) ? `./${portablePath(chosen, folder)}` : chosen;
   await editPlace(place, (text) => {
     requireUnmoved(host, source, name);
     if (key === 'interpreter') return setOption(text, source.path, key, value);

@@ -6,6 +6,7 @@ import type { Server } from '../../core/servers/types';
 import { clip, count } from '../../shared/text';
 import type { Host } from '../host';
 import { plain } from '../notify';
+import { isWorking } from '../states';
 import { kindOf, rangeOf, SELECTOR } from './documents';
 import { isAt, specAt } from './save';
 
@@ -56,8 +57,7 @@ function lensesOf(host: Host, document: vscode.TextDocument): vscode.CodeLens[] 
       new vscode.CodeLens(range, { title: plain(title), tooltip, command: `mcpAgent.${command}`, arguments: [name] });
     if (!isAt(source, position)) return [lens([`Not used: ${name} comes from ${source.label}`, 'openSetting'])];
 
-    const hasTools = state.kind === 'running' || state.kind === 'idle';
-    const tools = hasTools ? `, ${count(listing.tools.length, 'tool')}` : '';
+    const tools = isWorking(server) ? `, ${count(listing.tools.length, 'tool')}` : '';
     const reason = state.kind === 'failed' ? clip(state.message, 500) : 'Show the log';
     return [
       lens([`${name}: ${STATE_LABELS[state.kind]}${tools}`, 'showLog'], reason),

@@ -7,6 +7,7 @@ import { Failure } from '../../shared/failure';
 import { pickServer } from '../commands';
 import type { Host, Node } from '../host';
 import { plain } from '../notify';
+import { inState } from '../states';
 
 /** Secret storage cannot be listed, so the names of secrets that no entry may mention are kept here. */
 const NAMES = 'secretNames.v1';
@@ -107,9 +108,7 @@ export async function setSecret(host: Host, target?: Node | string): Promise<voi
   vscode.window.setStatusBarMessage(plain(`Saved the secret ${chosen.name}`), 5000);
   const users = knownSecrets(host).find(({ key }) => key === chosen.key)?.users ?? [];
   await Promise.all(
-    users
-      .filter(({ state }) => ['running', 'starting', 'failed', 'needsSignIn'].includes(state.kind))
-      .map((server) => server.restart()),
+    users.filter(inState('running', 'starting', 'failed', 'needsSignIn')).map((server) => server.restart()),
   );
 }
 
@@ -133,5 +132,5 @@ export async function clearSecret(host: Host, target?: Node | string): Promise<v
   );
   vscode.window.setStatusBarMessage(plain(`Cleared the secret ${chosen.name}`), 5000);
   // A running server still holds the value.
-  await Promise.all(chosen.users.filter(({ state }) => state.kind === 'running').map((server) => server.stop()));
+  await Promise.all(chosen.users.filter(inState('running')).map((server) => server.stop()));
 }
