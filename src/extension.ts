@@ -48,7 +48,7 @@ export function activate(context: vscode.ExtensionContext): McpAgentApi {
   // The editor hands a button in a view's title the focused row, which would run that tool unasked.
   registerCommands(host, { callTool, pickTool: () => callTool() });
   settings.reload();
-  return createApi(host, settings);
+  return createApi(host);
 }
 
 export async function deactivate(): Promise<void> {

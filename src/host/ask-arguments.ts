@@ -33,7 +33,7 @@ function askText<T>(options: Partial<vscode.InputBox>, read: (text: string) => R
     box.onDidTriggerButton(() => resolve('json'));
     box.onDidHide(() => resolve(undefined));
     box.show();
-  }).finally(() => void box.dispose());
+  }).finally(() => box.dispose());
 }
 
 async function askChoice(title: string, property: Property): Promise<Answer<unknown>> {

@@ -54,8 +54,8 @@ export async function callTool(host: Host, argument: unknown): Promise<CallOutco
   let args = target.arguments;
   if (!args) {
     const properties = flatProperties(entry.tool.inputSchema);
-    if (!properties) return void (await openTool(host, entry));
-    args = await askArguments(entry.tool, properties);
+    if (properties) args = await askArguments(entry.tool, properties);
+    else await openTool(host, entry);
   }
   if (!args) return undefined;
   void recordCall(host, entry, args);

@@ -6,7 +6,6 @@ import type { ApprovalAnswer, ApprovalRequest } from '../shared/calls';
 import { Failure } from '../shared/failure';
 import type { Host } from './host';
 import { review } from './review';
-import type { Settings } from './settings';
 
 async function approve(host: Host, request: ApprovalRequest): Promise<ApprovalAnswer> {
   const { server, tool, canRemember, changes } = request;
@@ -20,8 +19,8 @@ async function approve(host: Host, request: ApprovalRequest): Promise<ApprovalAn
   return answer ? { allow: answer === 'Allow once' ? 'once' : 'always' } : { allow: false };
 }
 
-export function createApi(host: Host, settings: Settings): McpAgentApi {
-  const { registry, catalog, gate } = host;
+export function createApi(host: Host): McpAgentApi {
+  const { registry, catalog, gate, settings } = host;
   const caller = { approve: (request: ApprovalRequest) => approve(host, request) };
 
   async function startServer(name: string): Promise<void> {

@@ -1,10 +1,10 @@
 import type * as vscode from 'vscode';
-import type { Config, Workspace } from '../core/config/spec';
+import type { ConfigProblem } from '../core/config/spec';
 import type { Ports } from '../core/ports';
 import type { Registry, Server } from '../core/servers/types';
 import type { Catalog, CatalogTool, Gate } from '../core/tools/types';
-import type { Subscribe } from '../shared/emitter';
 import type { Prompt, Resource } from '../shared/mcp';
+import type { Settings } from './settings';
 
 /** What each feature of the editor is given. */
 export interface Host {
@@ -13,13 +13,7 @@ export interface Host {
   registry: Registry;
   catalog: Catalog;
   gate: Gate;
-  settings: {
-    readonly config: Config;
-    readonly workspace: Workspace;
-    readonly onChange: Subscribe;
-    /** Reads the settings and the workspace's files now, without waiting for a change event. */
-    reload(): void;
-  };
+  settings: Settings;
 }
 
 /** The argument of a command that is run on a row of the tree. */
@@ -28,4 +22,4 @@ export type Node =
   | { kind: 'tool'; server: Server; entry: CatalogTool }
   | { kind: 'resource'; server: Server; resource: Resource }
   | { kind: 'prompt'; server: Server; prompt: Prompt }
-  | { kind: 'problem'; problem: Config['problems'][number] };
+  | { kind: 'problem'; problem: ConfigProblem };

@@ -36,7 +36,9 @@ export function createPorts(context: vscode.ExtensionContext, log: Ports['log'],
     },
     browser: {
       // A Uri would decode the query, and sign-in URLs do not survive that. The editor also takes a string.
-      open: async (url) => void (await vscode.env.openExternal(url as unknown as vscode.Uri)),
+      async open(url) {
+        await vscode.env.openExternal(url as unknown as vscode.Uri);
+      },
       reachable: async (url) => (await vscode.env.asExternalUri(vscode.Uri.parse(url))).toString(true),
     },
     ask: {

@@ -16,7 +16,7 @@ function reportFailure({ spec, state }: Server): void {
 
 async function acceptServers(host: Host, target?: Node | string): Promise<void> {
   const { registry, ports } = host;
-  if (!vscode.workspace.isTrusted) return void (await vscode.commands.executeCommand('workbench.trust.manage'));
+  if (!vscode.workspace.isTrusted) return vscode.commands.executeCommand('workbench.trust.manage');
   const only = target && (await pickServer(host, target));
   const specs = (only ? [only] : registry.servers).filter(inState('unaccepted')).map(({ spec }) => spec);
   if (specs.length === 0) return void vscode.window.showInformationMessage('No server is waiting for your review.');

@@ -56,6 +56,7 @@ export class Settings {
     );
   }
 
+  /** Reads the settings and the workspace's files now, without waiting for a change event. */
   reload(): void {
     const folders = (vscode.workspace.workspaceFolders ?? [])
       .map(({ uri }) => uri)

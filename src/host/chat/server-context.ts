@@ -47,9 +47,10 @@ async function pickFrom<T extends { server: Server }>(
   lists: Promise<T[]>[],
   describe: (one: T) => Resource | Prompt,
 ) {
-  if (lists.length === 0) throw new Failure(`None of your servers offers a ${noun}. Check them in the Servers view.`);
-  const items = Promise.all(lists).then((all) =>
-    all.flat().map((one) => {
+  const items = Promise.all(lists).then((all) => {
+    const found = all.flat();
+    if (found.length === 0) throw new Failure(`None of your servers offers a ${noun}. Check them in the Servers view.`);
+    return found.map((one) => {
       const { name, description = '' } = describe(one);
       return {
         label: plain(name),
@@ -57,8 +58,8 @@ async function pickFrom<T extends { server: Server }>(
         detail: plain(clip(description, 200)),
         one,
       };
-    }),
-  );
+    });
+  });
   return (await vscode.window.showQuickPick(items, { placeHolder: `Select a ${noun}`, matchOnDescription: true }))?.one;
 }
 

@@ -38,7 +38,7 @@ function tooltip(...parts: (string | undefined | false)[]): string {
 }
 
 export function leaf(label: string, item: vscode.TreeItem = {}): Row {
-  return { kind: 'leaf', item: { label: oneLine(label, 300), tooltip: tooltip(label), ...item } };
+  return { kind: 'leaf', item: Object.assign({ label: oneLine(label, 300), tooltip: tooltip(label) }, item) };
 }
 
 function checkbox(on: boolean, name: string): vscode.TreeItem['checkboxState'] {

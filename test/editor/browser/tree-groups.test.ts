@@ -68,4 +68,13 @@ describe("the tree's resources and prompts", () => {
     await editor.row('get_weather').waitFor();
     assert.equal(await groups().count(), 2);
   });
+
+  it('are not offered as an empty list', async () => {
+    await editor.command('MCP Agent: Stop server');
+    await editor.pick('notes');
+    await editor.row('stopped').waitFor();
+    await editor.command('MCP Agent: Use prompt in chat');
+    await editor.notification('None of your servers offers a prompt').waitFor();
+    await editor.quickInput.waitFor({ state: 'hidden' });
+  });
 });
