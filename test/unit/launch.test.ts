@@ -247,6 +247,7 @@ describe('other files', () => {
     ['data', /is not executable. Run: chmod \+x \/project\/data/],
     ['s.jar', /s.jar needs "java".*Install a Java runtime/],
     ['dos.sh', /Windows line endings/],
+    ['dos.sh', /Windows line endings/, { interpreter: '/bin/sh' }],
     ['old', /needs "\/gone\/python3.9"/],
     [['uvx', 'x'], /"uvx" was not found.*Install uv \(curl/],
     [['npx', 'x'], /Install Node.js/],

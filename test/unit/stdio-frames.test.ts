@@ -109,7 +109,7 @@ describe("a server's output", () => {
     const output = new ServerOutput((line) => lines.push(line));
     for (const chunk of chunks) output.stderr(chunk);
     output.end();
-    return { lines, tail: output.stderrTail };
+    return { lines, tail: output.tail('stderr') };
   }
 
   it('is logged by line, without terminal escapes', () => {

@@ -84,21 +84,32 @@ const NOT_FOUND =
 /** Says why a server's process ended, with the fix where the cause is a known one. The caller masks credentials. */
 export function explainExit(launch: Launch, exit: Exit): Failure {
   const how = exit.signal ? `was ended by ${exit.signal}` : `exited with code ${exit.code}`;
-  const lines = exit.stderr.split(/\r?\n/).filter((line) => line.trim() && !/^\s+at |^Node\.js v\d/.test(line));
+  const lines = tellingLines(exit.stderr);
   const known = exit.signal ? undefined : recognise(launch, exit, lines.slice(-30).join('\n'));
   if (known) return new Failure(`The server ${how}. ${known.message}`, known.fixes);
 
-  const tail = lines.slice(-TAIL_LINES).map((line) => clip(line, TAIL_CHARACTERS));
-  while (tail.join('\n').length > TAIL_CHARACTERS) tail.shift();
-  if (tail.length > 0) return new Failure(`The server ${how}: ${tail.join('\n').trim()}`);
-  if (exit.code !== 0) return new Failure(`The server ${how} and wrote nothing to stderr.`);
+  if (lines.length > 0) return new Failure(`The server ${how}: ${endOf(lines)}`);
+  // Many servers print their last words with print() or console.log().
+  const printed = endOf(tellingLines(exit.stdout ?? ''));
+  const lastWords = printed && ` Its last text on stdout: ${printed}`;
+  if (exit.code !== 0) return new Failure(`The server ${how} and wrote nothing to stderr.${lastWords}`);
   const isDetachedContainer =
     /^(docker|podman)$/.test(parse(launch.command).name) &&
     !launch.args.some((arg) => /^(-[a-z]*i[a-z]*|--interactive)$/.test(arg));
   const advice = isDetachedContainer
     ? 'Add "-i" after "run", so that the container keeps its input open.'
     : 'Check that it serves MCP over stdio and keeps running.';
-  return new Failure(`The server ${how} and wrote nothing to stderr. ${advice}`, [SETTING]);
+  return new Failure(`The server ${how} and wrote nothing to stderr. ${advice}${lastWords}`, [SETTING]);
+}
+
+function tellingLines(output: string): string[] {
+  return output.split(/\r?\n/).filter((line) => line.trim() && !/^\s+at |^Node\.js v\d/.test(line));
+}
+
+function endOf(lines: string[]): string {
+  const tail = lines.slice(-TAIL_LINES).map((line) => clip(line, TAIL_CHARACTERS));
+  while (tail.join('\n').length > TAIL_CHARACTERS) tail.shift();
+  return tail.join('\n').trim();
 }
 
 function recognise(launch: Launch, exit: Exit, stderr: string): Failure | undefined {

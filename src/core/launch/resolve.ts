@@ -184,13 +184,12 @@ async function findHelpers(search: Search, { command, args, script }: Chosen): P
   if (interpreter) {
     const found = path.isAbsolute(interpreter) ? machine.kind(interpreter) : await find(interpreter);
     if (!found) throw notInstalled(interpreter, machine.platform, command);
-    if (/^#!.*\r\n/.test(machine.head(command))) {
-      throw new Failure(
-        `${command} has Windows line endings, so its first line names no program. Save it with LF line endings.`,
-      );
-    }
   }
-  if (!isShell(command) && !(command === script && interpreter && isShell(interpreter))) return;
+  const isShellScript = script && !search.isWindows && isShell(shebangOf(search, script)[0] ?? '');
+  const hasCrlf = (file: string) => /^#!.*\r\n/.test(machine.head(file));
+  const broken = [interpreter && command, isShellScript && script].find((file) => file && hasCrlf(file));
+  if (broken) throw new Failure(`${broken} has Windows line endings, so it cannot run. Save it with LF line endings.`);
+  if (!isShell(command) && !(command === script && isShellScript)) return;
   const text = `${args.join(' ')} \n${script ? machine.head(script) : ''}`.replaceAll(/^[ \t]*#.*/gm, '');
   for (const name of new Set(text.match(WRAPPED))) await find(name);
 }

@@ -20,4 +20,6 @@ export interface Exit {
   signal: string | null;
   /** The last few kilobytes. */
   stderr: string;
+  /** The end of what stdout held besides messages, if anything. */
+  stdout?: string;
 }

@@ -32,6 +32,7 @@ export function diagnosisReport(
     ['Protocol', protocolVersion],
     ['Offers', !failure && protocolVersion && count(listing.tools.length, 'tool')],
     ['Exit', exit && (exit.signal ?? `code ${exit.code}`)],
+    ['Stdout', exit?.stdout?.trimEnd()],
     ['Stderr', exit?.stderr.trimEnd()],
   ];
   const lines = rows.flatMap(([label, value]) =>

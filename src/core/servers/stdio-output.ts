@@ -8,10 +8,10 @@ const WINDOW_CHARACTERS = 256 * 1024;
 /** What a line costs beyond its text, so that a flood of short ones is bounded too. */
 const LINE_COST = 128;
 
-/** Passes what a server prints to the log at a bounded rate, and keeps the end of its stderr. */
+/** Passes what a server prints to the log at a bounded rate, and keeps the end of each stream. */
 export class ServerOutput {
   private partial = '';
-  private recent = '';
+  private readonly recent = { stdout: '', stderr: '' };
   private windowStart = 0;
   private spent = 0;
   private dropped = 0;
@@ -19,15 +19,21 @@ export class ServerOutput {
   constructor(private readonly write: (line: string) => void) {}
 
   /** Starts at a line or a word, so that no part of a credential escapes masking by being cut in two. */
-  get stderrTail(): string {
-    const { recent } = this;
+  tail(stream: 'stdout' | 'stderr'): string {
+    const recent = this.recent[stream];
     if (recent.length <= TAIL_CHARACTERS) return withoutControls(recent);
     const tail = recent.slice(-TAIL_CHARACTERS);
     return withoutControls(tail.replace(tail.trimEnd().includes('\n') ? /^[^\n]*\n/ : /^\S*/, ''));
   }
 
+  /** Takes one line that is not a message. */
+  stdout(line: string): void {
+    this.keep('stdout', `${line}\n`);
+    this.line(line);
+  }
+
   stderr(text: string): void {
-    this.recent = (this.recent + text).slice(-TAIL_CHARACTERS - 1);
+    this.keep('stderr', text);
     const lines = (this.partial + text).split(/\r\n?|\n/);
     this.partial = lines.pop()?.slice(0, LINE_CHARACTERS + 1) ?? '';
     for (const line of lines) this.line(line);
@@ -56,6 +62,13 @@ export class ServerOutput {
     this.line(this.partial);
     this.partial = '';
     this.reportDropped();
+  }
+
+  private keep(stream: 'stdout' | 'stderr', text: string): void {
+    this.recent[stream] += text;
+    // Cutting copies, so a flood of short lines must not do it each time.
+    if (this.recent[stream].length > 2 * TAIL_CHARACTERS)
+      this.recent[stream] = this.recent[stream].slice(-TAIL_CHARACTERS - 1);
   }
 
   private reportDropped(): void {

@@ -40,7 +40,7 @@ export class StdioTransport implements Transport {
 
   /** The end of what the server has written to stderr so far. By this and `pid` the SDK knows a stdio transport. */
   get stderr(): string {
-    return this.output.stderrTail;
+    return this.output.tail('stderr');
   }
 
   async start(): Promise<void> {
@@ -79,7 +79,7 @@ export class StdioTransport implements Transport {
   private async follow(child: ProcessTree['child']): Promise<void> {
     const frames = new FrameReader({
       message: (message) => this.deliver(message as JSONRPCMessage),
-      text: (text) => this.output.line(text),
+      text: (text) => this.output.stdout(text),
       oversized: (skipped) => this.refuse(skipped),
     });
     const close = () => void this.close();
@@ -96,7 +96,8 @@ export class StdioTransport implements Transport {
     for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
     frames.endLine();
     this.output.end();
-    this.exit = { code: child.exitCode, signal: child.signalCode, stderr: this.stderr };
+    const stdout = this.output.tail('stdout');
+    this.exit = { code: child.exitCode, signal: child.signalCode, stderr: this.stderr, ...(stdout && { stdout }) };
     close();
     this.onclose?.();
   }
