@@ -31,7 +31,7 @@ async function approve({ options, signal }: Session, request: ApprovalRequest): 
   return allow ? { allow } : { allow: false, reason: /^(no?)?$/i.test(answer) ? undefined : answer };
 }
 
-/** Reports calls and notices on stderr, and answers what the calls ask. */
+/** Reports calls, notices and waits on stderr, and answers what the calls ask. */
 function follow(session: Session, chat: Chat): void {
   const asked = new WeakSet<object>();
   const isNew = (request: object) => !asked.has(request) && asked.add(request);
@@ -48,7 +48,12 @@ function follow(session: Session, chat: Chat): void {
     );
   }
 
+  let activity: string | undefined;
   chat.onEvent((event) => {
+    if (event.type === 'status' && event.status.activity !== activity) {
+      activity = event.status.activity;
+      if (activity) note(activity);
+    }
     if (event.type === 'put' && event.item.kind === 'call') void onCall(event.item);
     if (event.type === 'put' && event.item.kind === 'notice') note(event.item.text);
   });

@@ -13,7 +13,9 @@ import { waitForLists } from './wait';
 const PATIENCE = 5;
 
 function parseArguments(json: string): unknown {
-  const parsed = parseJson(json.trim() ? json : '{}');
+  // Most likely the program that should have written them failed.
+  if (!json.trim()) throw new UsageError('The arguments are empty. Write {} or leave them out to pass none.');
+  const parsed = parseJson(json);
   if ('value' in parsed) return parsed.value;
   const { line, column } = positionOf(json, parsed.problem.offset);
   throw new UsageError(
@@ -33,9 +35,9 @@ async function findTool(session: Session, alias: string): Promise<CatalogTool> {
   return requireTool(registry, catalog, alias);
 }
 
-export async function call(session: Session, [alias = '', json = '']: string[]): Promise<number> {
+export async function call(session: Session, [alias = '', json]: string[]): Promise<number> {
   const { gate, options, signal } = session;
-  const args = parseArguments(json === '-' ? await unlessAborted(text(process.stdin), signal) : json);
+  const args = parseArguments(json === '-' ? await unlessAborted(text(process.stdin), signal) : json || '{}');
   const tool = await findTool(session, alias).catch((error: unknown) => {
     signal.throwIfAborted();
     note(messageOf(error));

@@ -36,7 +36,9 @@ function exitCode(session: Session): number {
 
 export async function tools(session: Session): Promise<number> {
   const { registry, catalog, options } = session;
-  await waitForLists(session);
+  // Nothing on this machine tells that a remote server's cached list is stale, or that the server is gone.
+  const remote = registry.servers.filter(({ spec }) => spec.target.kind === 'http');
+  await Promise.all([waitForLists(session), ...remote.map((server) => server.start())]);
   if (options.json) {
     printJson({
       servers: [...registry.servers.map(summary), ...unusable(session)],

@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { constants } from 'node:os';
 import { parseArgs } from 'node:util';
 import { version } from '../../package.json';
 import { messageOf } from '../shared/text';
@@ -80,16 +81,24 @@ async function main(signal: AbortSignal): Promise<number> {
   return withSession(options, signal, async (session) => (await load())(session, args));
 }
 
+/** Aborts with the exit code as its reason. */
 const interrupt = new AbortController();
-for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(name, () => interrupt.abort());
-// A reader such as `head` may close the pipe early.
-process.stdout.on('error', () => interrupt.abort());
+const exitCodeOf = (signal: NodeJS.Signals) => 128 + (constants.signals[signal] ?? 0);
+for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
+  process.once(name, () => interrupt.abort(exitCodeOf(name)));
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  // A reader such as `head` may close the pipe early.
+  if (error.code === 'EPIPE') return interrupt.abort(exitCodeOf('SIGPIPE'));
+  if (!interrupt.signal.aborted) note(`The output could not be written: ${error.message}`);
+  interrupt.abort(1);
+});
 
 void main(interrupt.signal)
   .catch((error: unknown) => {
     if (!interrupt.signal.aborted) note(messageOf(error));
     return error instanceof UsageError ? 2 : 1;
   })
-  .then((code) =>
-    process.stdout.write('', () => process.stderr.write('', () => process.exit(interrupt.signal.aborted ? 130 : code))),
-  );
+  .then(async (code) => {
+    for (const stream of [process.stdout, process.stderr]) await new Promise((flushed) => stream.write('', flushed));
+    process.exit(Number(interrupt.signal.reason ?? code));
+  });

@@ -6,11 +6,13 @@ import { cliIn } from '../fixtures/cli';
 import { startModelEndpoint } from '../fixtures/model-endpoint';
 import { tempDir, until } from '../fixtures/ports';
 import { readJournal, toolbox, TOOLBOX } from '../fixtures/servers/toolbox';
+import { closeWebServers, webServer } from '../fixtures/servers/web';
 
 describe('the command line', () => {
   let journal;
   const box = (...flags) => toolbox('--journal', journal, ...flags);
   beforeEach(() => (journal = join(tempDir(), 'journal')));
+  afterEach(closeWebServers);
 
   it("starts none of a workspace's servers without --trust", async () => {
     const { run } = cliIn({ box: box() });
@@ -46,6 +48,7 @@ describe('the command line', () => {
     [['call', 'echo', '{text'], 2, /not valid JSON/],
     [['call', 'count', '{"id": 9007199254740993}'], 2, /column 8.*too large to send exactly/],
     [['call', 'big', '{"bytes": 68000000}'], 1, /^The server sent a message of 65 MB/],
+    [['call', 'count', '-'], 2, /arguments are empty/],
     [['call', 'echos'], 2, /Did you mean echo/],
     [['call'], 2, /Too few arguments/],
     [['tools', '--wrong'], 2, /Unknown option '--wrong'/],
@@ -60,6 +63,35 @@ describe('the command line', () => {
       assert.match(result.stdout + result.stderr, message);
       assert.equal(result.code, code);
     });
+
+  it('says why a tool that exists is not offered', async () => {
+    for (const [options, message] of [
+      [{ blockedTools: ['count'] }, /ruled out by .*blockedTools of "box"/],
+      [{ disabled: true }, /"box": disabled/],
+    ])
+      assert.match((await cliIn({ box: { ...box(), ...options } }).run(['call', 'count', '--trust'])).stderr, message);
+  });
+
+  it('quotes a server that prints its last words to stdout, without its credential', async () => {
+    const script = 'console.log(`Bad key ${process.env.API_KEY}`); process.exitCode = 1';
+    const files = { 'bad.js': script };
+    const { run } = cliIn({ bad: { server: 'bad.js', env: { API_KEY: 'marker-12345' } } }, files);
+    for (const command of ['tools', 'doctor']) {
+      const { stdout } = await run([command, '--trust']);
+      assert.match(stdout, /last text on stdout: Bad key \*\*\*/);
+      assert.doesNotMatch(stdout, /marker-12345/);
+    }
+  });
+
+  it('does not list a remote server as ready once it is gone', async () => {
+    const { origin } = await webServer();
+    const { run } = cliIn([`${origin}/mcp`]);
+    assert.equal((await run(['tools', '--trust'])).code, 0);
+    closeWebServers();
+    const { stdout, code } = await run(['tools', '--trust']);
+    assert.match(stdout, /Nothing is listening/);
+    assert.equal(code, 1);
+  });
 
   it('calls a tool beside a server that never answers', async () => {
     const { run } = cliIn({ box: box(), mute: toolbox('--start-delay', '600000') });

@@ -12,8 +12,11 @@ export async function requireTool(registry: Registry, catalog: Catalog, alias: s
   const aliases = (tools: CatalogTool[]) => tools.map((tool) => tool.alias).join(', ');
   const namesakes = catalog.all.filter(({ tool }) => tool.name === alias);
   if (namesakes.length > 0) throw new Failure(`The tool "${alias}" goes by another name here: ${aliases(namesakes)}.`);
+  const blocker = registry.servers.find(({ listing }) => listing.tools.some(({ name }) => name === alias));
+  if (blocker)
+    throw new Failure(`"${alias}" is ruled out by the allowedTools or blockedTools of "${blocker.spec.name}".`);
   const reasons = registry.servers.flatMap(({ spec, state }) =>
-    ['idle', 'running', 'disabled'].includes(state.kind)
+    ['idle', 'running'].includes(state.kind)
       ? []
       : [` Server "${spec.name}": ${state.kind === 'failed' ? state.message : `${STATE_LABELS[state.kind]}.`}`],
   );
