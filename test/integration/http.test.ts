@@ -1,12 +1,9 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { connect } from 'node:net';
-import { join } from 'node:path';
 import { LIMITS } from '../../src/core/servers/limits';
-import { tempDir, testPorts, until } from '../fixtures/ports';
+import { testPorts, until } from '../fixtures/ports';
 import { call, toolNames, useRegistries } from '../fixtures/registry';
-import { closeWebServers, listen, sendJson, webServer } from '../fixtures/servers/web';
+import { certificateFor, closeWebServers, listen, modernHandler, sendJson, webServer } from '../fixtures/servers/web';
 
 const isCall = (request) => request.body?.method === 'tools/call';
 
@@ -50,6 +47,90 @@ describe('HTTP servers', () => {
     web.requests.length = 0;
     await assert.rejects(call(server, 'echo', { text: '' }), /refusing its own session/);
     assert.equal(web.requests.filter(isCall).length, 2);
+  });
+
+  it('tells a refused session from a call that failed with a 400', async () => {
+    const web = await webServer();
+    const { server } = await open({ web: web.url });
+    for (const [code, message, sends] of [
+      [-32603, 'Session not found', 1],
+      [-32000, 'The browser session has expired', 1],
+      [-32000, 'Database not initialized', 1],
+      [-32000, 'Bad Request: No valid session ID provided', 2],
+      [-32000, 'Bad Request: Server not initialized', 2],
+      [-32001, 'Session not found', 2],
+    ]) {
+      web.intercept = (request, response) =>
+        isCall(request) && sendJson(response, 400, { jsonrpc: '2.0', id: request.body.id, error: { code, message } });
+      web.requests.length = 0;
+      await assert.rejects(call(server, 'echo', { text: '' }));
+      assert.equal(web.requests.filter(isCall).length, sends, message);
+    }
+  });
+
+  it('keeps reopening the notification stream, and finds the change that it missed', async () => {
+    const web = await webServer();
+    const streams = [];
+    web.intercept = ({ method }, response) => {
+      if (method === 'GET') streams.push(response);
+    };
+    const { server } = await open({ web: web.url });
+    await until(() => streams[0]?.headersSent);
+    let refusals = 0;
+    web.intercept = ({ method }, response) => method === 'GET' && refusals++ < 2 && response.writeHead(502).end();
+    streams[0].destroy();
+    await call(server, 'grow');
+    await until(() => toolNames(server).includes('extra'));
+    assert.equal(refusals, 3);
+  });
+
+  it('takes a reply that quotes its id as a string', async () => {
+    const result = { content: [{ type: 'text', text: 'quoted' }] };
+    const web = await webServer({
+      intercept: (request, response) =>
+        isCall(request) && sendJson(response, 200, { jsonrpc: '2.0', id: String(request.body.id), result }),
+    });
+    assert.equal(await call((await open({ web: web.url })).server, 'echo'), 'quoted');
+  });
+
+  it('follows an empty or unchanging cursor, and ends a list that goes round', async () => {
+    for (const [pages, names] of [
+      [[['a', ''], ['b']], 'a b'],
+      [[['a', 'more'], ['b', 'more'], ['c', 'more'], ['d']], 'a b c d'],
+      [
+        [
+          ['a', '1'],
+          ['b', ''],
+          ['a', '1'],
+        ],
+        'a b',
+      ],
+    ]) {
+      const list = () => {
+        const [name, nextCursor] = pages.shift();
+        return { result: { tools: [{ name }], nextCursor } };
+      };
+      const { origin } = await listen(modernHandler({ 'tools/list': list }));
+      const { server, ports } = await open({ web: origin });
+      assert.equal(toolNames(server).join(' '), names);
+      assert.doesNotMatch(JSON.stringify(ports.logged), /listed twice/);
+    }
+  });
+
+  it("lists again when a tool's header marks have changed", async () => {
+    const region = { type: 'string' };
+    const { origin } = await listen(
+      modernHandler({
+        'tools/list': () => ({ result: { tools: [{ name: 'echo', inputSchema: { properties: { region } } }] } }),
+        'tools/call': (_, { 'mcp-param-region': text }) =>
+          text ? { result: { content: [{ type: 'text', text }] } } : { error: { code: -32020, message: 'No header' } },
+      }),
+    );
+    const { server } = await open({ web: origin });
+    region['x-mcp-header'] = 'Region';
+    await assert.rejects(call(server, 'echo', { region: 'north' }), /No header/);
+    await server.connect();
+    assert.equal(await call(server, 'echo', { region: 'north' }), 'north');
   });
 
   for (const path of ['/mcp', '/sse']) {
@@ -183,20 +264,10 @@ describe('HTTP servers', () => {
   });
 
   it('trusts a private authority only when told to', async function () {
-    const cwd = tempDir();
-    const args =
-      'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout key -out cert -subj /CN=test -addext subjectAltName=IP:127.0.0.1';
-    try {
-      execFileSync('openssl', args.split(' '), { cwd, stdio: 'ignore' });
-    } catch (error) {
-      if (error.code === 'ENOENT' && !process.env.CI) this.skip();
-      throw error;
-    }
-    const web = await webServer({
-      tls: { key: readFileSync(join(cwd, 'key')), cert: readFileSync(join(cwd, 'cert')) },
-    });
+    const { tls, file } = certificateFor(this);
+    const web = await webServer({ tls });
     const stateWith = async (env) => (await open({ web: web.url }, { ports: testPorts({ env }) })).server.state;
     assert.match((await stateWith({})).message, /not trusted.*NODE_EXTRA_CA_CERTS/);
-    assert.equal((await stateWith({ NODE_EXTRA_CA_CERTS: join(cwd, 'cert') })).kind, 'running');
+    assert.equal((await stateWith({ NODE_EXTRA_CA_CERTS: file })).kind, 'running');
   });
 });

@@ -4,8 +4,9 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { endpointOf } from '../../src/core/models/address';
 import { listModels } from '../../src/core/models/list';
-import { requestOf, tool, useModels } from '../fixtures/model';
+import { answered, HELLO, requestOf, tool, useModels } from '../fixtures/model';
 import { until } from '../fixtures/ports';
+import { closeWebServers, listen, sendJson } from '../fixtures/servers/web';
 
 const limited = (headers) => ({ status: 429, error: 'Rate limit reached.', code: 'rate_limit_exceeded', headers });
 const AT_ONCE = { 'retry-after-ms': '1' };
@@ -20,6 +21,71 @@ describe('a model request that fails', () => {
       { type: 'waiting', text: 'Rate limit reached; trying again in 1 s.' },
       { type: 'waiting', text: 'The endpoint failed (503); trying again in 0 s.' },
     ]);
+  });
+
+  for (const [who, api, step] of [
+    ['OpenRouter', 'chat', { events: [{ error: { code: 502, message: 'Try again in 1ms.' } }] }],
+    ["OpenRouter's budget", 'chat', { status: 402, headers: AT_ONCE }],
+    [
+      'Azure',
+      'responses',
+      { events: [{ type: 'error', error: { code: 'too_many_requests', message: 'Retry after 0 seconds' } }] },
+    ],
+    [
+      'OpenAI',
+      'responses',
+      { events: [{ type: 'error', code: 'server_is_overloaded', message: 'Try again in 1ms.' }] },
+    ],
+  ]) {
+    it(`waits out a passing error in the form of ${who}`, async () => {
+      const { ask } = await open([step, 'Ok'], { api });
+      assert.equal((await ask()).text, 'Ok');
+    });
+  }
+
+  it('keeps images when an error only happens to mention them', async () => {
+    const messages = [{ ...HELLO, images: [{ mimeType: 'image/png', data: 'AAAA' }] }];
+    const busy = { status: 503, error: 'llama-vision is busy.', headers: AT_ONCE };
+    const schema = { status: 400, error: "Invalid schema for function 'get_image'." };
+    const { ask, endpoint } = await open([busy, 'Ok', schema, schema, 'Ok']);
+    for (let turn = 0; turn < 3; turn++) await ask({ messages });
+    assert.deepEqual(
+      endpoint.requests.map(({ last }) => last.images.length),
+      [1, 1, 1, 0, 1],
+    );
+  });
+
+  it('gives every assistant message a reasoning_content where that is demanded', async () => {
+    const messages = [HELLO, { role: 'assistant', text: 'From another model', calls: [] }, HELLO];
+    const error = 'The `reasoning_content` in the thinking mode must be passed back to the API.';
+    const script = ({ body }) => ('reasoning_content' in body.messages[2] ? 'Ok' : { status: 400, error });
+    for (const [provider, requests] of [
+      ['deepseek', 1],
+      ['openai_compatible', 2],
+    ]) {
+      const { ask, endpoint } = await open(script, { provider });
+      assert.deepEqual([(await ask({ messages })).text, endpoint.requests.length], ['Ok', requests]);
+    }
+  });
+
+  it('leaves out a reasoning item that the endpoint finds out of place', async () => {
+    const error = "Item 'rs_1' of type 'reasoning' was provided without its required following item.";
+    const script = [{ reasoning: 'Hm', text: 'Hi' }, { status: 400, error }, 'Ok'];
+    const { ask, endpoint } = await open(script, { api: 'responses' });
+    assert.equal((await ask({ messages: [HELLO, ...answered(await ask()), HELLO] })).text, 'Ok');
+    assert.deepEqual(
+      endpoint.requests.map(({ raw }) => raw.includes('rs_1')),
+      [false, true, false],
+    );
+  });
+
+  it('does not call a key wrong that may only not list models', async () => {
+    const error = { message: 'You have insufficient permissions for this operation. Missing scopes: api.model.read.' };
+    const { origin } = await listen((_, response) => sendJson(response, 403, { error }));
+    const access = { url: new URL(origin), key: 'restricted', keyAdvice: '' };
+    const { failure, reached } = await listModels(endpointOf(access)).finally(closeWebServers);
+    assert.deepEqual([failure.kind, reached], ['other', true]);
+    assert.match(failure.message, /api\.model\.read/);
   });
 
   it('gives up on a rate limit after three waits', async () => {
@@ -77,6 +143,21 @@ describe('a model request that fails', () => {
       /not fit/,
       { key: 'x' },
     ],
+    [
+      "a gateway's token limit",
+      { status: 429, body: { statusCode: 429, message: 'Token limit is exceeded. Try again in 288 seconds.' } },
+      'rateLimit',
+      /retry in 288 s/,
+    ],
+    ['a wait in minutes', { status: 429, error: 'Please try again in 7m12.5s.' }, 'rateLimit', /retry in 433 s/],
+    [
+      'a request over the whole rate limit',
+      { status: 429, error: 'Request too large for gpt' },
+      'contextFull',
+      /not fit/,
+    ],
+    ['no credit, inside a stream', { events: [{ error: { code: 402, message: 'No' } }] }, 'other', /out of credit/],
+    ['a flagged message', { status: 403, error: 'Your input was flagged' }, 'other', /refused the request/],
     ['no credit', { status: 429, code: 'insufficient_quota' }, 'other', /out of credit/],
     ['a model without tools', { status: 400, error: 'gemma does not support tools' }, 'other', /cannot call tools/],
     ['a broken event', { events: ['{"choices": ['] }, 'other', /broken piece/],
@@ -98,7 +179,9 @@ describe('a model request that fails', () => {
     await endpoint.close();
     const { message } = (await ask()).end;
     assert.ok(
-      message.startsWith(`Could not reach the model at ${endpoint.url}: the connection was refused; start`),
+      message.startsWith(
+        `Could not reach the model at ${endpoint.url}. Nothing is listening at ${new URL(endpoint.url).host}. Start`,
+      ),
       message,
     );
   });
@@ -113,6 +196,9 @@ describe('a model request that fails', () => {
     ['llama.cpp', 'request (9000 tokens) exceeds the available context size (8192 tokens), try increasing it', 8192],
     ['Gemini', 'The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).', 1_048_576],
     ['Mistral', 'Prompt contains 40000 tokens, too large for model with 32768 maximum context length', 32_768],
+    ['Copilot', 'prompt token count of 140000 exceeds the limit of 128000', 128_000],
+    ['Groq', 'Please reduce the length of the messages or completion.', undefined],
+    ['Bedrock', 'Input is too long for requested model.', undefined],
     ['Claude', 'prompt is too long: 210000 tokens > 200000 maximum', 200_000],
   ]) {
     it(`recognises a full context in the words of ${provider}`, async () => {
@@ -126,7 +212,7 @@ describe('a model request that fails', () => {
     const { failure } = await listModels(
       endpointOf({ url: new URL(endpoint.url.replace('http', 'https')), keyAdvice: '' }),
     );
-    assert.match(failure.message, /should start with http:/);
+    assert.match(failure.message, /does not speak HTTPS\. Try http:/);
   });
 
   it('keeps the key and terminal escapes out of messages and logs', async () => {

@@ -1,11 +1,13 @@
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { endpointOf, parseBaseUrl } from '../../src/core/models/address';
 import { resolveModel } from '../../src/core/models/resolve';
 import { cliIn } from '../fixtures/cli';
 import { requestOf, startProxy, useModels } from '../fixtures/model';
 import { tempDir, testPorts } from '../fixtures/ports';
+import { certificateFor, closeWebServers, listen } from '../fixtures/servers/web';
 
 const NO_FOLDER = { folders: [], trusted: true };
 const OWN = 'sk-users-own-key';
@@ -15,6 +17,7 @@ const withDotEnv = (text, trusted = true) => ({ folders: [tempDir({ '.env': text
 describe('finding the model', () => {
   const open = useModels();
   let endpoint;
+  afterEach(closeWebServers);
   beforeEach(async () => ({ endpoint } = await open('Ok')));
 
   async function sent(settings, ports, workspace = NO_FOLDER) {
@@ -94,6 +97,19 @@ describe('finding the model', () => {
     assert.match((await ask()).stderr, /Could not reach the model.*the proxy 127/);
   });
 
+  it('answers over HTTPS once the authority is trusted, from a gateway that compresses when it may', async function () {
+    const { tls, file } = certificateFor(this);
+    const stream = 'data: {"choices":[{"delta":{"content":"Ok"},"finish_reason":"stop"}]}\n\n';
+    const gateway = await listen(({ headers }, response) => {
+      if (headers['accept-encoding'] === 'identity') response.end(stream);
+      else response.writeHead(200, { 'content-encoding': 'gzip' }).end(gzipSync(stream));
+    }, tls);
+    const ask = (env) => cliIn([]).run(['ask', 'Hi', '--base-url', gateway.origin, '--model', 'm'], { env });
+    const [untrusted, trusted] = await Promise.all([ask({}), ask({ NODE_EXTRA_CA_CERTS: file })]);
+    assert.match(untrusted.stderr, /not trusted.*NODE_EXTRA_CA_CERTS/);
+    assert.deepEqual([trusted.code, trusted.stdout.trim(), gateway.requests.length], [0, 'Ok', 1], trusted.stderr);
+  });
+
   it('moves credentials out of the URL', async () => {
     const baseUrl = endpoint.url.replace('//', '//me:p%40ss@');
     assert.equal((await sent({ name: 'm', baseUrl }, editorPorts())).headers.authorization, `Basic ${btoa('me:p@ss')}`);
@@ -151,6 +167,20 @@ describe('finding the model', () => {
         const { headers } = await sent({}, ports, withDotEnv(`OPENAI_BASE_URL=${endpoint.url}\nOPENAI_MODEL=m`));
         assert.equal(headers.authorization, undefined);
       }
+    });
+
+    it('is named when it cannot be read and might hold what is missing', async () => {
+      const workspace = withDotEnv('');
+      writeFileSync(join(workspace.folders[0], '.env'), `OPENAI_BASE_URL=${endpoint.url}`, 'utf16le');
+      const ports = editorPorts();
+      ports.stored.set('model:https://api.openai.com', OWN);
+      for (const settings of [{}, { name: 'm' }, { name: 'm', baseUrl: 'https://api.mistral.ai' }]) {
+        await assert.rejects(resolveModel(settings, ports, workspace), /\.env is not UTF-8/);
+      }
+      await sent(endpoint.settings, ports, workspace);
+      await sent({}, editorPorts(endpoint.env), workspace);
+      const venv = { folders: [tempDir({ '.env/pyvenv.cfg': '' })], trusted: true };
+      await assert.rejects(resolveModel({}, ports, venv), /No model is set/);
     });
 
     it('is not used when declined or untrusted', async () => {

@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { cliIn } from '../fixtures/cli';
 import { testPorts, until } from '../fixtures/ports';
 import { call, useRegistries } from '../fixtures/registry';
-import { closeWebServers, listen, protectedServer, sendJson } from '../fixtures/servers/web';
+import { closeWebServers, listen, modernHandler, protectedServer, sendJson } from '../fixtures/servers/web';
 
 describe('OAuth', () => {
   const open = useRegistries();
@@ -81,6 +82,42 @@ describe('OAuth', () => {
     user.agrees = true;
     await Promise.all(['a', 'b'].map((text) => call(server, 'echo', { text })));
     assert.deepEqual([server.state.kind, user.pages.length, web.ran.length], ['running', 2, 2]);
+  });
+
+  it('does not start a call over when a later round of it needs a sign-in', async () => {
+    const { server, web, tokens, grants } = await setUp();
+    const guard = web.intercept;
+    let starts = 0;
+    const handle = modernHandler({
+      'tools/list': () => ({ result: { tools: [{ name: 'job' }] } }),
+      'tools/call'({ requestState }) {
+        if (requestState) return { result: { content: [] } };
+        if (++starts === 1) for (const issued of [tokens, grants]) issued.clear();
+        return { result: { resultType: 'input_required', requestState: 'half done' } };
+      },
+    });
+    web.intercept = (request, response) => guard(request, response) || handle(request, response);
+    await server.signIn();
+    await assert.rejects(call(server, 'job'), /needs you to sign in/);
+    assert.equal(starts, 1);
+  });
+
+  it('stays signed out when a refresh was under way', async () => {
+    const { server, tokens, ports } = await setUp();
+    await server.signIn();
+    tokens.clear();
+    const { secrets } = ports;
+    const set = secrets.set.bind(secrets);
+    let signingOut;
+    let stored;
+    secrets.set = (key, value) => {
+      signingOut = server.signOut();
+      return (stored = sleep(200).then(() => set(key, value)));
+    };
+    await call(server, 'echo', { text: '' }).catch(() => {});
+    await signingOut;
+    await stored;
+    assert.equal(ports.stored.size, 0);
   });
 
   it('steps up to a wider scope, on the same port or with a new registration', async () => {

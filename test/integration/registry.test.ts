@@ -1,7 +1,17 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { appendFileSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+  utimesSync,
+} from 'node:fs';
 import { join } from 'node:path';
+import { LIMITS } from '../../src/core/servers/limits';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { tempDir, testPorts, until } from '../fixtures/ports';
 import { isRunning } from '../fixtures/processes';
@@ -120,6 +130,15 @@ describe('the registry', () => {
     await first.registry.dispose();
     appendFileSync(join(folder, 'box.mjs'), "addNamed('later');");
     assert.ok(toolNames((await open({ box: 'box.mjs' }, first)).server).includes('later'));
+  });
+
+  it('keeps only the newest cached lists', async () => {
+    const old = Array.from({ length: LIMITS.cachedListings }, (_, i) => [`listings/${i}.json`, '']);
+    const storageDir = tempDir(Object.fromEntries(old));
+    utimesSync(join(storageDir, 'listings/7.json'), 0, 0);
+    await (await open({ box: toolbox() }, { ports: testPorts({ storageDir }) })).registry.dispose();
+    const left = readdirSync(join(storageDir, 'listings'));
+    assert.deepEqual([left.length, left.includes('7.json')], [LIMITS.cachedListings, false]);
   });
 
   it('works when nothing can be stored', async () => {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { readChatStream } from '../../src/core/models/chat-stream';
-import { StreamError } from '../../src/core/models/failures';
+import { StreamError } from '../../src/core/models/wire';
 import { ReplyBuilder } from '../../src/core/models/reply';
 import { responsesWire } from '../../src/core/models/responses';
 import { requestOf } from '../fixtures/model';

@@ -40,6 +40,8 @@ export function chatWire(context: WireContext): Wire {
   const { provider } = endpoint;
   const callId = callIdRule(context);
   const mistral = isMistral(context);
+  // With tools on offer, DeepSeek wants the field in every assistant message, also in those that another model wrote.
+  const required = (provider === 'deepseek' || refused.has('absentReasoning')) && { reasoning_content: '' };
   const split = (message: Message<'user' | 'tool'>) => splitImages(message, (image) => !withheld.has(image));
 
   function assistantMessages(message: Message<'assistant'>): unknown[] {
@@ -53,7 +55,6 @@ export function chatWire(context: WireContext): Wire {
       extra_content:
         replay?.extras[index] ?? (provider === 'gcp.gemini' && index === 0 ? FOREIGN_SIGNATURE : undefined),
     }));
-    const required = provider === 'deepseek' && calls.length > 0 && { reasoning_content: '' };
     return [
       {
         role: 'assistant',

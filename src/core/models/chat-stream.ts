@@ -1,7 +1,6 @@
 import { isObject, type JsonObject } from '../../shared/json';
-import { StreamError } from './failures';
 import type { CallDraft, ReplyBuilder } from './reply';
-import { FILTERED, listOf, numberOf, textOf, type WireReader } from './wire';
+import { FILTERED, listOf, StreamError, textOf, usageOf, type WireReader } from './wire';
 
 export interface ChatReplay {
   /** Fields of the assistant message: DeepSeek's `reasoning_content`, OpenRouter's `reasoning_details`. */
@@ -107,14 +106,8 @@ export function readChatStream(reply: ReplyBuilder): WireReader {
 
   function onEvent({ choices, usage, error }: JsonObject): boolean {
     if (error) throw new StreamError(error);
-    if (isObject(usage)) {
-      const cached = numberOf(isObject(usage.prompt_tokens_details) && usage.prompt_tokens_details.cached_tokens);
-      reply.usage = {
-        input: numberOf(usage.prompt_tokens),
-        output: numberOf(usage.completion_tokens),
-        ...(cached && { cached }),
-      };
-    }
+    if (isObject(usage))
+      reply.usage = usageOf(usage.prompt_tokens, usage.completion_tokens, usage.prompt_tokens_details);
     const choice = listOf(choices)[0];
     if (!isObject(choice)) return false;
     const { delta, message, finish_reason: reason } = choice;

@@ -42,7 +42,13 @@ async function nodeFetch(url: string | URL, init: RequestInit = {}): Promise<Res
 
 /** Its methods reject with the library's errors. */
 export function createClient(endpoint: Endpoint, send: Ports['fetch'] = nodeFetch) {
-  const headers = { 'content-type': 'application/json', 'user-agent': 'mcp-agent', ...endpoint.headers };
+  const headers = {
+    'content-type': 'application/json',
+    // A request that names no encoding accepts any, and node:http decodes none.
+    'accept-encoding': 'identity',
+    'user-agent': 'mcp-agent',
+    ...endpoint.headers,
+  };
   const openai = new OpenAI({
     baseURL: endpoint.baseUrl,
     defaultQuery: endpoint.query,

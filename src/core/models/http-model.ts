@@ -4,16 +4,17 @@ import { hashOf } from '../hash';
 import type { Ports } from '../ports';
 import { chatWire } from './chat-request';
 import { createClient } from './client';
+import { Concessions } from './concessions';
 import { contextWindowIn } from './context-window';
 import { BrokenAnswer, exchange } from './exchange';
-import { explain, type Fault, faultOf, isPassing, waitingText } from './failures';
+import { explain, explainBroken, waitingText } from './failures';
+import { type Fault, faultOf, isPassing } from './faults';
 import { ollamaContextWindow } from './ollama';
 import { AZURE } from './providers';
 import { ReplyBuilder } from './reply';
 import { responsesWire } from './responses';
 import { type Patience, watchSilence } from './silence';
-import type { Endpoint, Model, ModelEvent, ModelFailure, ModelReply, ModelRequest } from './types';
-import type { Feature } from './wire';
+import type { Endpoint, Model, ModelEvent, ModelReply, ModelRequest } from './types';
 
 interface ModelOptions {
   endpoint: Endpoint;
@@ -26,62 +27,19 @@ interface ModelOptions {
 const RETRY_WAITS_MS = [1000, 2000, 4000];
 const LONGEST_WAIT_MS = 60_000;
 
-/** The words by which an endpoint refuses each optional part of a request. */
-const REFUSALS: [Feature, RegExp][] = [
-  ['usage', /stream_options|include_usage/],
-  ['maxTokens', /'max_tokens' is not supported/],
-  ['encryptedReasoning', /encrypted content is not supported|'include'/i],
-  ['reasoningSummary', /'reasoning(\.\w+)?' is not supported|reasoning\.summary|reasoning summar/i],
-];
-
-function brokenAnswer(how: BrokenAnswer['how'], { baseUrl }: Endpoint, name: string): ModelFailure {
-  const message = {
-    stalled: `${name} stopped responding; retry, or check the server at ${baseUrl}.`,
-    cut: `The connection to ${baseUrl} closed before the reply was complete; retry.`,
-    garbled: `${baseUrl} sent a broken piece of the reply; retry.`,
-    endless: `${baseUrl} sent far more than any reply holds; check the server, and retry.`,
-    foreign: `${baseUrl} did not answer like a model API; check the base URL, which usually ends in /v1.`,
-  }[how];
-  return { kind: how === 'stalled' ? 'stalled' : 'other', message };
-}
-
 /** A model behind an OpenAI-style HTTP API. It learns what its endpoint refuses, and asks again without it. */
 export function createModel({ endpoint, name, api, ports: { log, fetch }, patience }: ModelOptions): Model {
   const client = createClient(endpoint, fetch);
-  const refused = new Set<Feature>();
-  const withheld = new WeakSet<object>();
   const prefersResponses =
     endpoint.provider === 'openai' || (endpoint.provider === AZURE && !endpoint.query['api-version']);
-  let responses = api === 'auto' ? prefersResponses : api === 'responses';
+  const concessions = new Concessions(api === 'auto' && prefersResponses);
   const connect = () => {
+    const { refused, withheld } = concessions;
+    const responses = api === 'auto' ? prefersResponses && !refused.has('responses') : api === 'responses';
     const origin = hashOf([endpoint.baseUrl, name, responses]);
     return { origin, wire: (responses ? responsesWire : chatWire)({ endpoint, name, origin, refused, withheld }) };
   };
   let current = connect();
-
-  function withhold(parts: object[]): boolean {
-    const fresh = parts.filter((part) => !withheld.has(part));
-    for (const part of fresh) withheld.add(part);
-    return fresh.length > 0;
-  }
-
-  /** Gives up whatever the endpoint objected to. Each thing is given up once, so asking again always ends. */
-  function giveWay({ status, words, network }: Fault, { messages }: ModelRequest): boolean {
-    if (network || status === 401 || status === 429) return false;
-    const feature = REFUSALS.find(([one, pattern]) => !refused.has(one) && pattern.test(words))?.[0];
-    if (feature) return Boolean(refused.add(feature));
-    if (/image|vision|multi-?modal/i.test(words)) {
-      return withhold(messages.flatMap((message) => (message.role === 'assistant' ? [] : (message.images ?? []))));
-    }
-    if (/encrypted.content|reasoning_(content|details)|signature/i.test(words)) {
-      return withhold(messages.flatMap((message) => (message.role === 'assistant' && message.replay) || []));
-    }
-    const lacksResponses = /operation.*(unsupported|not work)|model (is )?not supported|responses api/i.test(words);
-    if (api !== 'auto' || !responses || !(lacksResponses || (status === 404 && !/model|deployment/i.test(words))))
-      return false;
-    responses = false;
-    return true;
-  }
 
   async function attempt(request: ModelRequest, onEvent: (event: ModelEvent) => void): Promise<[ModelReply, Fault?]> {
     const { wire, origin } = current;
@@ -94,7 +52,7 @@ export function createModel({ endpoint, name, api, ports: { log, fetch }, patien
       end = reply.end ?? 'done';
     } catch (error) {
       if (request.signal.aborted) end = 'aborted';
-      else if (error instanceof BrokenAnswer) end = brokenAnswer(error.how, endpoint, name);
+      else if (error instanceof BrokenAnswer) end = explainBroken(error, endpoint, name);
       else end = explain((fault = faultOf(error, endpoint)), endpoint, name);
     }
     const data = reader.finish();
@@ -107,6 +65,7 @@ export function createModel({ endpoint, name, api, ports: { log, fetch }, patien
 
   async function stream(request: ModelRequest, onEvent: (event: ModelEvent) => void): Promise<ModelReply> {
     const waits = [...RETRY_WAITS_MS];
+    const takeBacks: (() => void)[] = [];
     for (;;) {
       const started = performance.now();
       const [reply, fault] = await attempt(request, onEvent);
@@ -120,14 +79,21 @@ export function createModel({ endpoint, name, api, ports: { log, fetch }, patien
         model.contextWindow = contextWindowIn(fault.words) ?? model.contextWindow;
         return reply;
       }
-      if (giveWay(fault, request)) {
+      const takeBack = concessions.giveWay(fault, request.messages);
+      if (takeBack) {
+        takeBacks.push(takeBack);
         log.write('info', `Asking ${name} again without what it refused: ${fault.detail}`);
         current = connect();
         continue;
       }
       const backoff = waits.shift();
       const wait = fault.retryAfterMs ?? backoff ?? 0;
-      if (!isPassing(fault) || backoff === undefined || wait > LONGEST_WAIT_MS) return reply;
+      if (!isPassing(fault) || backoff === undefined || wait > LONGEST_WAIT_MS) {
+        // What was given up did not help, so it was not the cause, and later requests should have it.
+        for (const one of takeBacks) one();
+        if (takeBacks.length > 0) current = connect();
+        return reply;
+      }
       onEvent({ type: 'waiting', text: waitingText(fault, Math.ceil(wait / 1000)) });
       // A stop ends the wait, and the next attempt reports it.
       await sleep(wait, undefined, { signal: request.signal }).catch(() => undefined);

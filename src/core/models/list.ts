@@ -1,7 +1,7 @@
 import { isObject, type JsonObject } from '../../shared/json';
 import { createClient } from './client';
-import { explain, faultOf } from './failures';
-
+import { explain } from './failures';
+import { faultOf } from './faults';
 import type { Endpoint, ModelFailure } from './types';
 import { listOf, numberOf, textOf } from './wire';
 

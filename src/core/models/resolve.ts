@@ -64,14 +64,18 @@ export async function accessTo(url: URL, sources: Source[], ports: Ports): Promi
 async function locate(settings: ModelSettings, ports: Ports, sources: Source[]): Promise<[Endpoint, string]> {
   const chosen = chooseSource(sources, settings.name?.trim());
   const { source } = chosen;
+  const baseUrl = settings.baseUrl?.trim();
   let name = chosen.name;
   let url: URL | undefined;
-  if (settings.baseUrl?.trim()) {
-    url = parseBaseUrl(settings.baseUrl, ports.editor ? 'mcpAgent.model.baseUrl' : '--base-url');
+  if (baseUrl) {
+    url = parseBaseUrl(baseUrl, ports.editor ? 'mcpAgent.model.baseUrl' : '--base-url');
     name = settings.name?.trim() || (/\/openai\/deployments\/([^/]+)/.exec(url.pathname)?.[1] ?? name);
   } else if (source) url = urlOf(source);
   else if (name) url = new URL(OPENAI_URL);
 
+  // What is missing may be in a file that could not be read, and OpenAI is no stand-in for the endpoint that it names.
+  const unread = sources.find(({ problem }) => problem)?.problem;
+  if (unread && (!name || !(baseUrl || source))) throw modelFailure(unread);
   if (!url || !name) {
     const how = ports.editor
       ? 'run "MCP Agent: Select model", or set'
@@ -80,9 +84,9 @@ async function locate(settings: ModelSettings, ports: Ports, sources: Source[]):
   }
 
   // An endpoint that a workspace names gets that file's key or none, never one of the user's own.
-  const direct = source && !settings.baseUrl?.trim() && (source.file || source.key);
+  const direct = source && !baseUrl && (source.file || source.key);
   const access = direct ? await accessThrough(source, url, ports) : await accessTo(url, sources, ports);
-  const inherited = settings.baseUrl?.trim() ? access : (source ?? access);
+  const inherited = baseUrl ? access : (source ?? access);
   const endpoint = endpointOf({
     ...access,
     azure: inherited.azure,
@@ -90,7 +94,7 @@ async function locate(settings: ModelSettings, ports: Ports, sources: Source[]):
   });
   const known = providerAt(url);
   if (known && !known.local && !endpoint.headers.authorization) {
-    throw modelFailure(`${known.label} needs an API key; ${access.keyAdvice}.`);
+    throw modelFailure(`${known.label} needs an API key; ${access.keyAdvice}. ${unread ?? ''}`.trim());
   }
   return [endpoint, name];
 }

@@ -1,6 +1,5 @@
 import type { FunctionTool, ResponseInputContent } from 'openai/resources/responses/responses';
 import { isObject, type JsonObject } from '../../shared/json';
-import { StreamError } from './failures';
 import type { CallDraft, ReplyBuilder } from './reply';
 import { schemaForModel } from './schema';
 import type { ModelCall, ModelMessage, ModelTool } from './types';
@@ -11,11 +10,12 @@ import {
   FILTERED,
   joinBody,
   listOf,
-  numberOf,
   replayable,
   replayOf,
   splitImages,
+  StreamError,
   textOf,
+  usageOf,
   type Wire,
   type WireContext,
   type WireReader,
@@ -61,14 +61,7 @@ function readResponsesStream(reply: ReplyBuilder): WireReader {
   function onWhole({ error, output, usage, incomplete_details: incomplete }: JsonObject): void {
     if (error) throw new StreamError(error);
     if (finished.size === 0) for (const [index, item] of listOf(output).entries()) onItemDone(index, item);
-    if (isObject(usage)) {
-      const cached = numberOf(isObject(usage.input_tokens_details) && usage.input_tokens_details.cached_tokens);
-      reply.usage = {
-        input: numberOf(usage.input_tokens),
-        output: numberOf(usage.output_tokens),
-        ...(cached && { cached }),
-      };
-    }
+    if (isObject(usage)) reply.usage = usageOf(usage.input_tokens, usage.output_tokens, usage.input_tokens_details);
     if (isObject(incomplete)) reply.end = incomplete.reason === 'content_filter' ? FILTERED : 'length';
     else if (output) reply.end = 'done';
   }

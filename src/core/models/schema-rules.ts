@@ -1,3 +1,4 @@
+import { isDeeperThan } from '../../shared/depth';
 import { isObject, type JsonObject } from '../../shared/json';
 
 /** Changes one schema in place. Its subschemas have been through the rules already. */
@@ -8,12 +9,7 @@ const isNumber = (value: unknown) => typeof value === 'number';
 const isCount = (value: unknown) => Number.isInteger(value) && Number(value) >= 0;
 const isFilledList = (value: unknown) => Array.isArray(value) && value.length > 0;
 const isValueList = (value: unknown) => isFilledList(value) && isShallow(value);
-
-/** Whether a value is safe to serialize, which overflows the stack on deep nesting. */
-export function isShallow(value: unknown, levels = 100): boolean {
-  if (typeof value !== 'object' || value === null) return true;
-  return levels > 0 && Object.values(value).every((item) => isShallow(item, levels - 1));
-}
+export const isShallow = (value: unknown): boolean => !isDeeperThan(100, value);
 
 /** The keywords that tell a model something, each with the kind of value that JSON Schema demands. */
 const KEYWORDS = new Map<string, (value: unknown) => boolean>(

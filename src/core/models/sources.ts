@@ -1,4 +1,6 @@
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
+import { messageOf } from '../../shared/text';
 import { parseDotEnv, readText } from '../config/files';
 import type { Workspace } from '../config/spec';
 import { OPENAI_URL } from './providers';
@@ -7,6 +9,8 @@ import { OPENAI_URL } from './providers';
 export interface Source {
   /** The workspace's file; the process's own environment has none. */
   file?: string;
+  /** Why that file could not be read. */
+  problem?: string;
   urlVariable: string;
   keyVariable: string;
   url?: string;
@@ -56,19 +60,20 @@ function sourcesIn(variables: NodeJS.ProcessEnv, file?: string): Source[] {
   ];
 }
 
-function readDotEnv(file: string): NodeJS.ProcessEnv {
+function sourcesInFile(file: string): Source[] {
   try {
-    return parseDotEnv(readText(file) ?? '');
-  } catch {
-    // `.env` is often a virtual environment, and nobody asked for it to be read.
-    return {};
+    // `.env` is often a virtual environment.
+    if (statSync(file, { throwIfNoEntry: false })?.isDirectory()) return [];
+    return sourcesIn(parseDotEnv(readText(file) ?? ''), file);
+  } catch (error) {
+    return sourcesIn({}, file).map((source) => ({ ...source, problem: messageOf(error) }));
   }
 }
 
 /** In order of precedence. Variables are never mixed across files, so a key stays with its own endpoint. */
 export function readSources(env: NodeJS.ProcessEnv, { folders, trusted }: Workspace): Source[] {
   const files = trusted ? folders.map((folder) => join(folder, '.env')) : [];
-  return [...sourcesIn(env), ...files.flatMap((file) => sourcesIn(readDotEnv(file), file))];
+  return [...sourcesIn(env), ...files.flatMap(sourcesInFile)];
 }
 
 function namesEndpoint(source: Source): boolean {

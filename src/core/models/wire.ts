@@ -1,11 +1,18 @@
-import type { JsonObject } from '../../shared/json';
+import { isObject, type JsonObject } from '../../shared/json';
+import type { Usage } from '../../shared/transcript';
 import { hashOf } from '../hash';
 import { AZURE } from './providers';
 import { parseObject, type ReplyBuilder } from './reply';
 import type { Endpoint, Image, ModelCall, ModelMessage, ModelRequest } from './types';
 
-/** Optional parts of a request, each dropped once an endpoint has refused it. */
-export type Feature = 'usage' | 'maxTokens' | 'reasoningSummary' | 'encryptedReasoning';
+/** Ways of asking, each dropped once an endpoint has refused it. */
+export type Feature =
+  | 'usage'
+  | 'maxTokens'
+  | 'reasoningSummary'
+  | 'encryptedReasoning'
+  | 'absentReasoning'
+  | 'responses';
 
 export interface WireContext {
   endpoint: Endpoint;
@@ -33,6 +40,13 @@ export interface WireReader {
   finish(): unknown;
 }
 
+/** An error that an endpoint reported inside a stream that began well. */
+export class StreamError extends Error {
+  constructor(readonly reported: unknown) {
+    super('The stream reported an error.');
+  }
+}
+
 export const FILTERED = {
   kind: 'other',
   message: "The provider's content filter stopped the reply; reword the message, or select another model.",
@@ -41,6 +55,11 @@ export const FILTERED = {
 export const textOf = (value: unknown): string => (typeof value === 'string' ? value : '');
 export const numberOf = (value: unknown): number => (typeof value === 'number' ? value : 0);
 export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+
+export function usageOf(input: unknown, output: unknown, inputDetails: unknown): Usage {
+  const cached = numberOf(isObject(inputDetails) && inputDetails.cached_tokens);
+  return { input: numberOf(input), output: numberOf(output), ...(cached && { cached }) };
+}
 
 // Endpoints refuse half of a surrogate pair, which cutting a text can leave.
 const wellFormed = (_: string, value: unknown) => (typeof value === 'string' ? value.toWellFormed() : value);

@@ -11,6 +11,7 @@ import {
   StreamableHTTPClientTransport,
 } from '@modelcontextprotocol/client';
 import { Failure } from '../../shared/failure';
+import { isObject } from '../../shared/json';
 import { messageOf } from '../../shared/text';
 import type { ServerSpec, Target } from '../config/spec';
 import { createClient } from './client';
@@ -18,6 +19,7 @@ import { type Channel, Connection } from './connection';
 import { SessionExpired, unlessAborted } from './errors';
 import { FOREVER_MS } from './limits';
 import { openNetwork } from './network';
+import { keepListening } from './notification-stream';
 import type { OAuth } from './oauth';
 import { Requests } from './requests';
 import type { ServerContext } from './types';
@@ -25,6 +27,9 @@ import { Wire } from './wire';
 
 const GOODBYE_MS = 1_000;
 const NOT_STREAMABLE = [400, 404, 405];
+const TRANSPORT_CODES: unknown[] = [-32000, -32001, -32600];
+const SESSION_REFUSED =
+  /(valid|unknown|missing|expired) (mcp.)?session|found for session|(["':] ?|^|mcp.)session.{0,50}(not found|expired|invalid|terminated)|(server|session) not initialized/i;
 
 /** Tries the newest protocol, then `initialize`, then for a bare URL the SSE transport. */
 export async function connectHttp(
@@ -57,7 +62,10 @@ export async function connectHttp(
 
   async function attempt(kind: 'streamable' | 'sse', mode: 'legacy' | 'auto'): Promise<Connection> {
     signal.throwIfAborted();
-    const transport = new (kind === 'sse' ? SSEClientTransport : StreamableHTTPClientTransport)(url, { fetch });
+    const transport =
+      kind === 'sse'
+        ? new SSEClientTransport(url, { fetch })
+        : new StreamableHTTPClientTransport(url, { fetch: keepListening(fetch, () => wire?.onGap?.()) });
     const own = (wire = new Wire(transport, log));
 
     const { onerror } = transport;
@@ -132,10 +140,19 @@ export async function connectHttp(
   }
 }
 
-/** The specification says 404. Servers built from the SDK's examples say 400. */
+/**
+ * The specification says 404. Servers built from the SDK's examples say 400, as do some for an error of the tool,
+ * which has then run. So the words must be about this session, and the code not that of bad parameters or a failure.
+ */
 async function isUnknownSession(response: Response): Promise<boolean> {
   if (response.status !== 400) return response.status === 404;
-  return /session|not initialized/i.test(await response.clone().text());
+  const body: unknown = await response
+    .clone()
+    .json()
+    .catch(() => undefined);
+  const { id, error } = isObject(body) ? body : {};
+  const isAnswer = typeof id === 'number' && isObject(error) && !TRANSPORT_CODES.includes(error.code);
+  return !isAnswer && SESSION_REFUSED.test(await response.clone().text());
 }
 
 function isProbeTrouble(error: unknown): boolean {

@@ -13,14 +13,14 @@ import {
 import { Failure } from '../../shared/failure';
 import type { JsonObject } from '../../shared/json';
 import type { Tool, ToolResult } from '../../shared/mcp';
-import { count, messageOf } from '../../shared/text';
+import { messageOf } from '../../shared/text';
 import { elicit } from './client';
 import { SessionExpired, SignInNeeded } from './errors';
-import { itemsOf, readResult, readTool, textOf } from './lenient';
-import { DEFAULTS, FOREVER_MS, LIMITS } from './limits';
-import { paramHeaderProblem, paramHeaders } from './param-headers';
+import { readResult } from './lenient';
+import { DEFAULTS, FOREVER_MS } from './limits';
+import { paramHeaders } from './param-headers';
 import type { OpenRequest, Requests } from './requests';
-import type { CallOptions, Listing, ServerContext } from './types';
+import type { CallOptions, ServerContext } from './types';
 import { ASKER, type Wire } from './wire';
 
 const ANY_RESULT: StandardSchemaV1<unknown, JsonObject> = {
@@ -30,6 +30,7 @@ const ANY_RESULT: StandardSchemaV1<unknown, JsonObject> = {
 /** Over HTTP a list change travels on another stream than the result of the call that caused it. */
 const LIST_CHANGE_GRACE_MS = 5;
 const LISTEN_ACK_MS = 5_000;
+const HEADER_MISMATCH = -32020;
 
 export interface Channel {
   client: Client;
@@ -47,8 +48,9 @@ export interface Channel {
 export class Connection {
   readonly capabilities: ServerCapabilities;
   onListChange?: (list: 'tools' | 'others') => void;
-  onResourceUpdate?: (uri: string) => void;
-  private readonly isModern: boolean;
+  /** With no URI, any resource may have been updated. */
+  onResourceUpdate?: (uri?: string) => void;
+  readonly isModern: boolean;
   private readonly lifetime = new AbortController();
   private endedBy?: Failure;
   private onLost?: (failure: Failure) => void;
@@ -61,6 +63,8 @@ export class Connection {
     this.capabilities = client.getServerCapabilities() ?? {};
     this.isModern = client.getProtocolEra() === 'modern';
     wire.onNotification = (method, params) => this.notified(method, params);
+    wire.onInterim = (token) => channel.requests.markBegun(token);
+    wire.onGap = this.catchUp;
     wire.onEnd = () => {
       this.lifetime.abort();
       if (this.endedBy) return;
@@ -76,6 +80,18 @@ export class Connection {
 
   get protocolVersion(): string | undefined {
     return this.channel.client.getNegotiatedProtocolVersion();
+  }
+
+  get instructions(): string | undefined {
+    return this.channel.client.getInstructions();
+  }
+
+  get name(): string {
+    return this.context.log.server;
+  }
+
+  get mirrorsParams(): boolean {
+    return this.isModern && this.kind === 'streamable';
   }
 
   get isOpen(): boolean {
@@ -133,51 +149,6 @@ export class Connection {
     });
   }
 
-  /** Every page of a list. */
-  async list(method: string, key: string, limit: number = LIMITS.listItems): Promise<unknown[]> {
-    const items: unknown[] = [];
-    const cursors = new Set<string>();
-    const tooMany = (amount: string) =>
-      new Failure(`${this.name} lists more than the limit of ${amount} in ${method}.`);
-    for (let cursor: string | undefined; ;) {
-      const page = await this.optional(method, cursor === undefined ? {} : { cursor });
-      const found = itemsOf(page[key]);
-      if (items.length + found.length > limit) throw tooMany(count(limit, 'item'));
-      for (const item of found) items.push(item);
-      cursor = textOf(page.nextCursor);
-      if (!cursor || cursors.has(cursor)) return items;
-      if (cursors.add(cursor).size >= LIMITS.pages) throw tooMany(count(LIMITS.pages, 'page'));
-    }
-  }
-
-  async listing(): Promise<Listing> {
-    const { log } = this.context;
-    const { tools: hasTools, resources, prompts } = this.capabilities;
-    // A server that declares nothing at all has usually forgotten to.
-    const entries = hasTools || !(resources || prompts) ? await this.list('tools/list', 'tools', LIMITS.tools) : [];
-    const tools = new Map<string, Tool>();
-    for (const [index, entry] of entries.entries()) {
-      const tool = readTool(entry);
-      if (!tool || tools.has(tool.name)) {
-        log.relay(
-          'warn',
-          `Tool ${index + 1} is left out: ${tool ? `"${tool.name}" is listed twice` : 'it has no name'}.`,
-        );
-        continue;
-      }
-      const problem = tool.problem ?? (this.mirrorsParams ? paramHeaderProblem(tool.inputSchema) : undefined);
-      if (problem) log.relay('warn', `${tool.name} cannot be called. ${problem}`);
-      tools.set(tool.name, problem ? { ...tool, problem } : tool);
-    }
-    const instructions = this.channel.client.getInstructions();
-    return {
-      tools: [...tools.values()],
-      ...(instructions && { instructions }),
-      hasResources: !!resources,
-      hasPrompts: !!prompts,
-    };
-  }
-
   async callTool(tool: Tool, args: JsonObject, options: CallOptions): Promise<ToolResult> {
     const headers = this.mirrorsParams ? paramHeaders(tool.inputSchema, args) : undefined;
     const result = readResult(await this.request('tools/call', { name: tool.name, arguments: args }, options, headers));
@@ -200,7 +171,7 @@ export class Connection {
       ...(prompts?.listChanged && { promptsListChanged: true }),
     };
     if (Object.keys(filter).length === 0) return;
-    await this.listen(filter, this.lifetime.signal, () => this.onListChange?.('tools')).catch(this.ignore);
+    await this.listen(filter, this.lifetime.signal, this.catchUp).catch(this.ignore);
   }
 
   /** Reports the resource to `onResourceUpdate` until the signal aborts. */
@@ -219,20 +190,19 @@ export class Connection {
     if (!this.isModern) this.channel.client.sendRootsListChanged().catch(this.ignore);
   }
 
-  private get name(): string {
-    return this.context.log.server;
-  }
-
   private get logLevel(): string {
     return this.context.log.isDebug ? 'debug' : 'info';
   }
 
-  private get mirrorsParams(): boolean {
-    return this.isModern && this.kind === 'streamable';
-  }
-
   private readonly ignore = (error: unknown): void => {
     if (this.isOpen) this.context.log.relay('debug', messageOf(error));
+  };
+
+  private readonly catchUp = (): void => {
+    const { tools, resources, prompts } = this.capabilities;
+    if (tools?.listChanged) this.onListChange?.('tools');
+    if (resources?.listChanged || prompts?.listChanged) this.onListChange?.('others');
+    if (!this.isModern) this.onResourceUpdate?.();
   };
 
   /** The SDK does not reopen a dropped subscription. `onGap` makes up for what was missed meanwhile. */
@@ -264,10 +234,12 @@ export class Connection {
     if (request.signal.aborted) return request.signal.reason;
     if (!(error instanceof ProtocolError)) {
       const wasRefused = error instanceof SessionExpired || error instanceof SignInNeeded;
-      if (wasRefused) return request.questioned ? new Failure(error.message, error.fixes) : error;
+      if (wasRefused) return request.hasBegun ? new Failure(error.message, error.fixes) : error;
       return this.endedBy ?? this.channel.explain?.(error) ?? error;
     }
     if (error.data instanceof Failure) return error.data;
+    // The tool's `x-mcp-header` marks have changed since it was listed.
+    if (this.mirrorsParams && error.code === HEADER_MISMATCH) this.onListChange?.('tools');
     if (error instanceof MissingRequiredClientCapabilityError) {
       const needed = Object.keys(error.requiredCapabilities).join(' and ');
       return new Failure(`${this.name} needs the client capability ${needed} for this, which is not available here.`);

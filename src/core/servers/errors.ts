@@ -14,9 +14,6 @@ export class SignInNeeded extends Failure {
   }
 }
 
-/** Nothing listens at the address any more, so whatever session it had is gone. */
-export class Unreachable extends Failure {}
-
 export function cancelled(): Failure {
   return new Failure('Cancelled.');
 }

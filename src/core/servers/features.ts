@@ -3,13 +3,14 @@ import { isObject } from '../../shared/json';
 import type { Prompt, PromptMessage, Resource, ResourceContents } from '../../shared/mcp';
 import type { Connection } from './connection';
 import { itemsOf, readContents, readMessages, readPrompt, readResource } from './lenient';
+import { listAll } from './lists';
 import type { Server } from './types';
 
 export async function listResources(connection: Connection): Promise<Resource[]> {
   if (!connection.capabilities.resources) return [];
   const lists = await Promise.all([
-    connection.list('resources/list', 'resources'),
-    connection.list('resources/templates/list', 'resourceTemplates'),
+    listAll(connection, 'resources/list', 'resources'),
+    listAll(connection, 'resources/templates/list', 'resourceTemplates'),
   ]);
   return lists.flat().flatMap((item) => readResource(item) ?? []);
 }
@@ -21,7 +22,7 @@ export async function fetchResource(connection: Connection, uri: string): Promis
 
 export async function listPrompts(connection: Connection): Promise<Prompt[]> {
   if (!connection.capabilities.prompts) return [];
-  return (await connection.list('prompts/list', 'prompts')).flatMap((item) => readPrompt(item) ?? []);
+  return (await listAll(connection, 'prompts/list', 'prompts')).flatMap((item) => readPrompt(item) ?? []);
 }
 
 export async function getPrompt(connection: Connection, name: string, args: object): Promise<PromptMessage[]> {
@@ -42,39 +43,4 @@ export async function complete(
     context: { arguments: others },
   });
   return itemsOf(isObject(completion) ? completion.values : []).filter((value) => typeof value === 'string');
-}
-
-/** The resources being followed, which are subscribed to again on each new connection. */
-export class Followed {
-  private readonly byUri = new Map<string, { listeners: Set<() => void>; stop: AbortController }>();
-
-  async add(connection: Connection, uri: string, onUpdate: () => void): Promise<() => void> {
-    const entry = this.byUri.get(uri) ?? { listeners: new Set(), stop: new AbortController() };
-    const listener = () => onUpdate();
-    const remove = () => {
-      if (!entry.listeners.delete(listener) || entry.listeners.size > 0) return;
-      this.byUri.delete(uri);
-      entry.stop.abort();
-    };
-    this.byUri.set(uri, entry);
-    if (entry.listeners.add(listener).size > 1) return remove;
-    try {
-      await connection.follow(uri, entry.stop.signal);
-      return remove;
-    } catch (error) {
-      remove();
-      throw error;
-    }
-  }
-
-  /** Updates may have been missed while there was no connection, so each counts as updated. */
-  async resume(connection: Connection): Promise<void> {
-    const entries = [...this.byUri];
-    await Promise.allSettled(entries.map(([uri, { stop }]) => connection.follow(uri, stop.signal)));
-    for (const [uri] of entries) this.updated(uri);
-  }
-
-  updated(uri: string): void {
-    for (const listener of this.byUri.get(uri)?.listeners ?? []) listener();
-  }
 }

@@ -1,4 +1,5 @@
 // Turns whatever a server sent into the shapes of shared/mcp.ts. One odd item never costs the rest.
+import { isDeeperThan } from '../../shared/depth';
 import { isObject, type JsonObject } from '../../shared/json';
 import type { Content, Prompt, PromptMessage, Resource, ResourceContents, Tool, ToolResult } from '../../shared/mcp';
 import { clip } from '../../shared/text';
@@ -23,14 +24,10 @@ function pick(from: JsonObject, type: 'string' | 'boolean', ...keys: string[]): 
   return Object.fromEntries(keys.filter((key) => typeof from[key] === type).map((key) => [key, from[key]]));
 }
 
-function isTooDeep(value: unknown, room: number = LIMITS.schemaDepth): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return room === 0 || Object.values(value).some((item) => isTooDeep(item, room - 1));
-}
-
 function schemaProblem(schema: unknown): string | undefined {
   if (!isObject(schema)) return 'Its inputSchema is not a JSON object.';
-  if (isTooDeep(schema)) return `Its inputSchema is nested more than ${LIMITS.schemaDepth} levels deep.`;
+  if (isDeeperThan(LIMITS.schemaDepth, schema))
+    return `Its inputSchema is nested more than ${LIMITS.schemaDepth} levels deep.`;
   if (!itemsOf(schema.type ?? 'object').includes('object')) return 'Its inputSchema does not describe an object.';
   return undefined;
 }
@@ -46,7 +43,7 @@ export function readTool(raw: unknown): Tool | undefined {
     name: raw.name,
     ...pick(raw, 'string', 'title', 'description'),
     inputSchema: isObject(inputSchema) && !malformed ? inputSchema : { type: 'object' },
-    ...(isObject(outputSchema) && !isTooDeep(outputSchema) && { outputSchema }),
+    ...(isObject(outputSchema) && !isDeeperThan(LIMITS.schemaDepth, outputSchema) && { outputSchema }),
     ...(isObject(annotations) && {
       annotations: {
         ...pick(annotations, 'string', 'title'),
@@ -98,7 +95,7 @@ function knownContent(raw: JsonObject): Content | undefined {
 function readContent(raw: unknown): Content {
   const known = isObject(raw) && knownContent(raw);
   if (known) return known;
-  if (isTooDeep(raw, LIMITS.resultDepth)) return TOO_DEEP;
+  if (isDeeperThan(LIMITS.resultDepth, raw)) return TOO_DEEP;
   const withoutBase64 = (key: string, value: unknown) =>
     (key === 'data' || key === 'blob') && typeof value === 'string' ? clip(value, 200) : value;
   return { type: 'text', text: textOf(raw) ?? JSON.stringify(raw ?? null, withoutBase64) };
@@ -106,7 +103,7 @@ function readContent(raw: unknown): Content {
 
 export function readResult(raw: JsonObject): ToolResult {
   const result: ToolResult = { content: itemsOf(raw.content).map(readContent) };
-  if (isTooDeep(raw.structuredContent, LIMITS.resultDepth)) result.content.push(TOO_DEEP);
+  if (isDeeperThan(LIMITS.resultDepth, raw.structuredContent)) result.content.push(TOO_DEEP);
   else if (raw.structuredContent !== undefined && raw.structuredContent !== null) {
     result.structuredContent = raw.structuredContent;
   }

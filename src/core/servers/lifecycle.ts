@@ -1,8 +1,9 @@
 import { setMaxListeners } from 'node:events';
 import { Failure } from '../../shared/failure';
 import { NeedsValue } from '../config/answers';
+import { NetworkFailure } from '../network-failure';
 import type { Connection } from './connection';
-import { cancelled, SessionExpired, SignInNeeded, unlessAborted, Unreachable } from './errors';
+import { cancelled, SessionExpired, SignInNeeded, unlessAborted } from './errors';
 import { DEFAULTS, timerMs } from './limits';
 import { type Plan, Starter } from './starter';
 import type { ServerContext, ServerState } from './types';
@@ -122,7 +123,9 @@ export class Lifecycle {
           return result;
         } catch (error) {
           if (era.aborted) throw error;
-          if (error instanceof SessionExpired || error instanceof Unreachable) this.retire(connection, error);
+          // Where nothing listens any more, the session is gone too.
+          const isRefused = error instanceof NetworkFailure && error.how === 'refused';
+          if (error instanceof SessionExpired || isRefused) this.retire(connection, error);
           if (error instanceof SessionExpired && mayRenew) mayRenew = false;
           else if (error instanceof SignInNeeded && maySignIn) {
             maySignIn = false;
@@ -292,7 +295,7 @@ export class Lifecycle {
       .drained()
       .then(() => connection.close(failure))
       .finally(() => this.draining.delete(connection));
-    if (failure instanceof Unreachable) this.fail(failure);
+    if (failure instanceof NetworkFailure) this.fail(failure);
     else this.setState({ kind: 'idle' });
   }
 }

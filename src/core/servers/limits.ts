@@ -11,6 +11,7 @@ export const LIMITS = {
   logLineChars: 8_000,
   logCharsPerMinute: 2_000_000,
   watchedFolders: 2_000,
+  cachedListings: 500,
 };
 
 /** Seconds, for entries that set none. */

@@ -1,17 +1,31 @@
+import { statSync } from 'node:fs';
+import { readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Tool } from '../../shared/mcp';
 import { messageOf } from '../../shared/text';
 import type { ServerSpec } from '../config/spec';
 import { hashOf } from '../hash';
 import { Records } from '../records';
+import { LIMITS } from './limits';
 import type { Listing, ServerContext, ToolChanges } from './types';
 
+const FOLDER = 'listings';
 const EMPTY: Listing = { tools: [], hasResources: false, hasPrompts: false };
 
 /** Covers what decides which server runs, and leaves out policy. */
 export function connectionKey(spec: ServerSpec): string {
   const { target, folder, env, envFile, cwd, interpreter, pythonPath, headers, oauth } = spec;
   return hashOf([target, folder, env, envFile, cwd, interpreter, pythonPath, headers, oauth]);
+}
+
+/** Each edit of an entry leaves a listing behind, and no window knows which of them other workspaces still use. */
+async function dropOldest(folder: string): Promise<void> {
+  const files = (await readdir(folder)).map((name) => join(folder, name));
+  if (files.length <= LIMITS.cachedListings) return;
+  const dated = files.map((file) => ({ file, at: statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0 }));
+  const oldest = dated.toSorted((a, b) => b.at - a.at).slice(LIMITS.cachedListings);
+  await Promise.all(oldest.map(({ file }) => rm(file, { force: true })));
 }
 
 /** One server's current listing, its copy on disk, and what last changed in it. */
@@ -27,7 +41,7 @@ export class ListingStore {
   private readonly key: string;
 
   constructor(private readonly context: ServerContext) {
-    this.records = new Records(context.ports.storageDir, 'listings');
+    this.records = new Records(context.ports.storageDir, FOLDER);
     this.key = `${context.log.server}:${connectionKey(context.spec())}`;
   }
 
@@ -74,7 +88,9 @@ export class ListingStore {
     this.write(async () => {
       // Masking a schema would change what the tool accepts, so a list that holds a credential is not kept.
       const holdsSecret = log.redact(listing) !== listing;
-      await (holdsSecret ? this.records.delete(this.key) : this.records.set(this.key, { version, listing }));
+      if (holdsSecret) return this.records.delete(this.key);
+      await this.records.set(this.key, { version, listing });
+      await dropOldest(join(this.context.ports.storageDir, FOLDER));
     });
     return !isSame;
   }

@@ -1,9 +1,7 @@
 import type { FetchLike } from '@modelcontextprotocol/client';
 import { Failure } from '../../shared/failure';
-import { isObject } from '../../shared/json';
-import { messageOf } from '../../shared/text';
+import { explainNetwork } from '../network-failure';
 import type { Ports } from '../ports';
-import { Unreachable } from './errors';
 import { LIMITS } from './limits';
 
 interface Network {
@@ -24,7 +22,8 @@ export async function openNetwork(
     close: () => network.close(),
     async fetch(url, init) {
       const response = await network.fetch(url, init).catch((error: unknown) => {
-        throw init?.signal?.aborted ? error : explainNetwork(error, new URL(url), ports.env);
+        const address = new URL(url);
+        throw init?.signal?.aborted ? error : explainNetwork(error, address, proxyFor(address, ports.env));
       });
       const isEventStream = response.headers.get('content-type')?.includes('text/event-stream') ?? false;
       const limit = sizeLimit(isEventStream, (failure) => {
@@ -71,37 +70,4 @@ function sizeLimit(isEventStream: boolean, onExceeded: (failure: Failure) => voi
       controller.error(failure);
     },
   });
-}
-
-function explainNetwork(error: unknown, url: URL, env: NodeJS.ProcessEnv): Failure {
-  let cause = error;
-  while (cause instanceof Error && (cause.cause || cause instanceof AggregateError)) {
-    cause = cause instanceof AggregateError ? cause.errors[0] : cause.cause;
-  }
-  const code = isObject(cause) && typeof cause.code === 'string' ? cause.code : '';
-  const proxy = proxyFor(url, env);
-  if (proxy && !URL.canParse(proxy)) return new Failure('HTTPS_PROXY or HTTP_PROXY is not a valid URL. Correct it.');
-  const peer = proxy ? `the proxy ${new URL(proxy).host}` : url.host;
-  const fix = proxy ? `Check the proxy variables, or add ${url.hostname} to NO_PROXY.` : undefined;
-  const fixes = proxy ? [] : [{ kind: 'openSetting' as const }];
-  const fail = (what: string, advice: string) => new Failure(`${what}. ${fix ?? advice}`, fixes);
-
-  if (code === 'ECONNREFUSED') {
-    return new Unreachable(`Nothing is listening at ${peer}. ${fix ?? 'Start the server, or correct the URL.'}`, fixes);
-  }
-  if (/ENOTFOUND|EAI_AGAIN/.test(code))
-    return fail(`The name of ${peer} was not found`, 'Check the URL and your network.');
-  if (/TIMEOUT|TIMEDOUT|UNREACH/.test(code))
-    return fail(`No answer came from ${peer}`, 'Check the URL and your network.');
-  if (/SELF_SIGNED|UNABLE_TO_(GET|VERIFY)/.test(code)) {
-    return new Failure(
-      `The certificate of ${url.host} comes from an authority that is not trusted (${code}). Set NODE_EXTRA_CA_CERTS to that authority's PEM file.`,
-    );
-  }
-  if (/CERT/.test(code)) return new Failure(`The certificate of ${url.host} is not valid: ${messageOf(cause)}.`);
-  if (/WRONG_VERSION_NUMBER|PACKET_LENGTH/.test(code)) return fail(`${url.host} does not speak HTTPS`, 'Try http://.');
-  if (/ECONNRESET|EPIPE|UND_ERR_SOCKET/.test(code))
-    return new Failure(`The connection to ${peer} was cut before it answered.`);
-  if (messageOf(cause) === 'bad port') return fail(`Port ${url.port} is reserved for another protocol`, 'Use another.');
-  return fail(`The request to ${peer} failed: ${messageOf(cause)}`, 'Check the URL and your network.');
 }

@@ -64,6 +64,8 @@ export class OAuth {
   }
 
   async signOut(): Promise<void> {
+    // A refresh under way would store its tokens afterwards.
+    await this.renewing?.catch(() => {});
     this.account = {};
     this.challenge = this.requestedScope = undefined;
     await this.context.ports.secrets.delete(this.key);

@@ -11,8 +11,8 @@ export interface OpenRequest {
   readonly options: Partial<CallOptions>;
   /** Aborts on cancellation and on timeout, with a Failure as the reason. */
   readonly signal: AbortSignal;
-  /** The server put a question while it was open, so it has begun to run. */
-  questioned: boolean;
+  /** The server put a question or gave an interim result while it was open, so it is never sent again. */
+  hasBegun: boolean;
   ended(): Promise<void>;
   extend(): void;
   end(): void;
@@ -42,7 +42,7 @@ export class Requests {
       token: this.nextToken++,
       options,
       signal: controller.signal,
-      questioned: false,
+      hasBegun: false,
       ended: () => (ended ??= new Promise((resolve) => (onEnd = resolve))),
       extend: () => void timer.refresh(),
       end: () => {
@@ -68,10 +68,15 @@ export class Requests {
     });
   }
 
+  markBegun(token: unknown): void {
+    const request = this.open.get(token);
+    if (request) request.hasBegun = true;
+  }
+
   /** Stops every clock while a person answers: a server's question does not say which request it holds up. */
   async paused<T>(answer: () => Promise<T>): Promise<T> {
     this.questions++;
-    for (const request of this.open.values()) request.questioned = true;
+    for (const request of this.open.values()) request.hasBegun = true;
     try {
       return await answer();
     } finally {

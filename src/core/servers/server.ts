@@ -7,9 +7,11 @@ import type { ServerSpec } from '../config/spec';
 import { hashOf } from '../hash';
 import type { Connection } from './connection';
 import { unlessAborted } from './errors';
-import { complete, fetchResource, Followed, getPrompt, listPrompts, listResources } from './features';
+import { complete, fetchResource, getPrompt, listPrompts, listResources } from './features';
+import { Followed } from './followed';
 import { Lifecycle, type Manner } from './lifecycle';
 import { ListingStore } from './listing';
+import { fetchListing } from './lists';
 import { ServerLog } from './log';
 import { paced } from './paced';
 import type { Plan } from './starter';
@@ -256,7 +258,7 @@ export class ManagedServer implements Server {
 
   private async opened(connection: Connection, { version }: Plan): Promise<void> {
     const relist = (this.relist = paced(async () => {
-      const listing = await connection.listing();
+      const listing = await fetchListing(connection, this.context.log);
       if (connection.isOpen && this.store.update(listing, version)) this.context.changed();
     }));
     const touch = paced(() => {

@@ -34,10 +34,14 @@ export class Wire implements Transport {
   onclose?: () => void;
   onmessage?: Transport['onmessage'];
   onNotification?: (method: string, params: JsonObject) => void;
+  /** The request with this progress token got a result that asks for another round. */
+  onInterim?: (token: unknown) => void;
+  /** Notifications may have been lost. */
+  onGap?: () => void;
   /** Fires once, when the transport is gone, before the client's requests fail. */
   onEnd?: () => void;
   ended = false;
-  private readonly pending = new Map<unknown, Pending>();
+  private readonly pending = new Map<string, Pending>();
   private starting?: Promise<void>;
   private ending?: Promise<void>;
   private second = 0;
@@ -87,7 +91,7 @@ export class Wire implements Transport {
       return this.inner.send(message, options).finally(() => abandoned && abandoned.stream?.abort());
     }
     const request: Pending = { method: message.method, meta: message.params?._meta, sentAt: performance.now() };
-    this.pending.set(message.id, request);
+    this.pending.set(String(message.id), request);
     try {
       await this.inner.send(
         message,
@@ -113,15 +117,17 @@ export class Wire implements Transport {
     const requestSignal = options?.requestSignal ?? (request.stream = new AbortController()).signal;
     const onRequestStreamEnd = () => {
       options?.onRequestStreamEnd?.();
-      if (!this.pending.has(id)) return;
+      if (!this.pending.has(String(id))) return;
       this.fail(id, new Failure(`The connection to ${this.log.server} was cut before it answered.`));
     };
     return { ...options, requestSignal, onRequestStreamEnd };
   }
 
+  /** As in the SDK, a reply may quote a number as a string. */
   private take(id: unknown): Pending | undefined {
-    const request = this.pending.get(id);
-    this.pending.delete(id);
+    const key = typeof id === 'number' ? String(id) : (textOf(id) ?? '');
+    const request = this.pending.get(key);
+    this.pending.delete(key);
     return request;
   }
 
@@ -141,7 +147,10 @@ export class Wire implements Transport {
       this.log.relay('debug', `← ${timing}${JSON.stringify(message)}`);
     }
     if (!('method' in message)) {
-      if (request) this.onmessage?.(tidyReply(message, request));
+      if (!request) return;
+      if ('result' in message && message.result?.resultType === 'input_required')
+        this.onInterim?.(request.meta?.progressToken);
+      this.onmessage?.(tidyReply(message, request));
     } else if ('id' in message || SDK_NOTIFICATIONS.has(message.method)) this.onmessage?.(message);
     else this.notify(message.method, isObject(message.params) ? message.params : {});
   }
