@@ -26,7 +26,7 @@ export function createTurnWatcher(sidebar: Sidebar, reveal: (id: string) => Prom
       waiting.add(key);
       if (!sidebar.shows(chat)) void notify(chat);
     }
-    sidebar.setBadge(waiting.size > 0 ? { value: waiting.size, tooltip: 'Waiting for your answer' } : undefined);
+    sidebar.showWaiting(waiting.size);
   }
 
   return async (chat: Chat, turn: () => Promise<void>): Promise<void> => {

@@ -102,8 +102,9 @@ export class Sidebar {
     this.postAttachments();
   }
 
-  setBadge(badge: vscode.ViewBadge | undefined): void {
-    if (this.view) this.view.badge = badge;
+  /** A badge of 0 is hidden. One that is set to undefined stays as it was. */
+  showWaiting(value: number): void {
+    if (this.view) this.view.badge = { value, tooltip: value > 0 ? 'Waiting for your answer' : '' };
   }
 
   post(message: ToPage | undefined): void {

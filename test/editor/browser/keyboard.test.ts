@@ -82,6 +82,11 @@ describe('by keyboard alone', () => {
   });
   const { press, type, pick, focused, command, answer, reach } = keysOf(editor);
   const box = () => editor.chat.getByLabel('Message', { exact: true });
+  const badge = () =>
+    editor.page
+      .locator('.activitybar')
+      .getByRole('tab', { name: /^MCP Agent/ })
+      .locator('.badge');
   const git = (...args) => execFileSync('git', args, { cwd: editor.workspace, encoding: 'utf8' });
   after(() => model.close());
 
@@ -112,6 +117,7 @@ describe('by keyboard alone', () => {
     await command('MCP Agent: Add server');
     await answer('Add MCP server', `node ${FILESYSTEM} .`);
     await editor.notification('server-filesystem is connected').waitFor();
+    await editor.row('server-filesystem').waitFor();
     await editor.screenshot('keyboard-added');
     await command('Notifications: Clear All Notifications');
   });
@@ -133,11 +139,13 @@ describe('by keyboard alone', () => {
     for (const tool of ['edit_file', 'git_add', 'git_commit']) {
       const card = editor.chat.getByRole('form', { name: `Approve ${tool}` });
       await card.waitFor();
+      await badge().waitFor();
       if (tool === 'edit_file') await inEveryTheme('approval', editor.chat);
       await reach(card.getByRole('button', { name: 'Allow once' }), 'Shift+Tab');
       await focused(box());
     }
     await editor.chat.getByRole('button', { name: 'Answer again' }).waitFor();
+    await badge().waitFor({ state: 'hidden' });
     await inEveryTheme('answer', editor.chat);
     assert.match(git('show', 'HEAD'), /Fix a typo.*\+The first line/s);
     assert.deepEqual(model.rejected, []);
