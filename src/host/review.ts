@@ -23,7 +23,7 @@ export async function review(
 ): Promise<string | undefined> {
   if (detail.length <= MAX_DIALOG_CHARACTERS && detail.split('\n').length <= MAX_DIALOG_LINES)
     return vscode.window.showWarningMessage(plain(question), { modal: true, detail }, ...actions);
-  await openText(host, TITLE, COVERED_LINES + wrap(detail));
+  await openText(host, TITLE, TITLE + COVERED_LINES + wrap(detail));
   const tab = vscode.window.tabGroups.activeTabGroup.activeTab;
   const chosen = await vscode.window.showQuickPick(['Cancel', ...actions], {
     title: plain(question),

@@ -10,8 +10,7 @@ import type { Node } from '../host';
 export type Row = Node | { kind: 'leaf'; item: vscode.TreeItem };
 
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
-/** How many tools show without a click. Those of several servers must not push the later servers out of view. */
-const FEW_TOOLS = { ofOneServer: 30, ofSeveral: 10 };
+const MAX_UNFOLDED = { tools: 30, besideOthers: 8 };
 
 const STATE_ICONS: Record<ServerState['kind'], [id: string, color?: string]> = {
   disabled: ['circle-slash', 'disabledForeground'],
@@ -51,8 +50,9 @@ function serverItem(server: Server, catalog: Catalog): vscode.TreeItem {
   const { spec, state, changes, listing } = server;
   const tools = catalog.toolsOf(server);
   const hasChildren = tools.length > 0 || listing.hasPrompts || listing.hasResources || state.kind === 'failed';
-  const few = tools.length === catalog.all.length ? FEW_TOOLS.ofOneServer : FEW_TOOLS.ofSeveral;
-  const expand = catalog.all.length <= few || state.kind === 'failed';
+  // A long list would push the other servers out of view.
+  const isShort = tools.length <= MAX_UNFOLDED.besideOthers || tools.length === catalog.all.length;
+  const expand = (isShort && catalog.all.length <= MAX_UNFOLDED.tools) || state.kind === 'failed';
   const changed = Object.entries({ ...changes }).filter(([, names]) => names.length > 0);
   const description = [
     STATE_LABELS[state.kind],
