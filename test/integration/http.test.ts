@@ -210,6 +210,25 @@ describe('HTTP servers', () => {
     assert.doesNotMatch(JSON.stringify([states, ports.logged]), new RegExp(`marker-|${basic}`));
   });
 
+  it('masks its credentials in resources and prompts, but for the address that reads one', async () => {
+    const [key, uri] = ['marker-key-1234', 'note://one?key=marker-key-1234'];
+    const results = {
+      'tools/list': {},
+      'resources/list': { resources: [{ uri, description: key }] },
+      'resources/templates/list': {},
+      'resources/read': { contents: [{ uri, text: key }] },
+      'prompts/list': { prompts: [{ name: 'greet', description: key }] },
+      'prompts/get': { messages: [{ role: 'user', content: { type: 'text', text: key } }] },
+    };
+    const methods = Object.entries(results).map(([method, result]) => [method, () => ({ result })]);
+    const { origin } = await listen(modernHandler(Object.fromEntries(methods)));
+    const { server } = await open({ web: { url: origin, headers: { 'X-Api-Key': key } } });
+    assert.deepEqual(await server.listResources(), [{ uri, name: 'note://one?key=***', description: '***' }]);
+    assert.deepEqual(await server.readResource(uri), [{ uri: 'note://one?key=***', text: '***' }]);
+    assert.deepEqual(await server.listPrompts(), [{ name: 'greet', description: '***' }]);
+    assert.equal((await server.getPrompt('greet', {}))[0].content.text, '***');
+  });
+
   it('names the cause of each failure to connect', async () => {
     const closed = await listen(() => {});
     const { origin, port } = await listen(({ url }, response) => {

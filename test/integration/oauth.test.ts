@@ -103,20 +103,23 @@ describe('OAuth', () => {
   });
 
   it('stays signed out when a refresh was under way', async () => {
-    const { server, tokens, ports } = await setUp();
+    const { server, tokens, ports, web } = await setUp();
     await server.signIn();
+    const guard = web.intercept;
+    web.intercept = (request, response) => (request.method === 'DELETE' ? response.end() : guard(request, response));
     tokens.clear();
     const { secrets } = ports;
     const set = secrets.set.bind(secrets);
-    let signingOut;
-    let stored;
+    const work = [];
     secrets.set = (key, value) => {
-      signingOut = server.signOut();
-      return (stored = sleep(200).then(() => set(key, value)));
+      work.push(
+        server.signOut(),
+        sleep(200).then(() => set(key, value)),
+      );
+      return work[1];
     };
     await call(server, 'echo', { text: '' }).catch(() => {});
-    await signingOut;
-    await stored;
+    await Promise.all(work);
     assert.equal(ports.stored.size, 0);
   });
 

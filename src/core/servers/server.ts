@@ -125,8 +125,8 @@ export class ManagedServer implements Server {
     }, options.signal);
   }
 
-  redact(result: ToolResult): ToolResult {
-    return this.context.log.redact(result);
+  redact<T>(content: T): T {
+    return this.context.log.redact(content);
   }
 
   takeReset(): boolean {
@@ -182,12 +182,12 @@ export class ManagedServer implements Server {
     return this.context.log.maskAll(this.life.starter.diagnosis);
   }
 
-  listResources() {
-    return this.use(listResources);
+  async listResources() {
+    return (await this.use(listResources)).map((resource) => ({ ...this.redact(resource), uri: resource.uri }));
   }
 
   readResource(uri: string) {
-    return this.use((connection) => fetchResource(connection, uri));
+    return this.use(async (connection) => this.redact(await fetchResource(connection, uri)));
   }
 
   async followResource(uri: string, onUpdate: () => void): Promise<() => void> {
@@ -203,12 +203,12 @@ export class ManagedServer implements Server {
     };
   }
 
-  listPrompts() {
-    return this.use(listPrompts);
+  async listPrompts() {
+    return (await this.use(listPrompts)).map((prompt) => ({ ...this.redact(prompt), name: prompt.name }));
   }
 
   getPrompt(name: string, args: Record<string, string>) {
-    return this.use((connection) => getPrompt(connection, name, args));
+    return this.use(async (connection) => this.redact(await getPrompt(connection, name, args)));
   }
 
   complete(...question: Parameters<Server['complete']>) {
