@@ -30,6 +30,7 @@ export interface ToolResult {
   content: Content[];
   structuredContent?: unknown;
   isError?: boolean;
+  _meta?: JsonObject;
 }
 
 export interface Resource {

@@ -139,6 +139,13 @@ describe('the command line', () => {
     assert.match(stderr, /bad: .*no database/);
   });
 
+  it('prints the whole MCP result with --json', async () => {
+    const result = { content: [{ type: 'text', text: 'x' }], structuredContent: { n: 1 }, _meta: { trace: 'abc' } };
+    const tools = JSON.stringify([{ name: 'rich', inputSchema: { type: 'object' }, result }]);
+    const { stdout } = await cliIn([box('--tools', tools)]).run(['call', 'rich', '--json', '--trust']);
+    assert.deepEqual(JSON.parse(stdout), result);
+  });
+
   it('prints one list of tools for each search', async () => {
     const { stdout } = await cliIn({ box: box() }).run([
       'search',

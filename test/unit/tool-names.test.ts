@@ -16,6 +16,7 @@ describe('model-facing names', () => {
   it('cleans dots and shortens long names', () => {
     const [dotted, first, second] = aliasesOf(['s', 'a.b'], ['s', `${'x'.repeat(70)}1`], ['s', `${'x'.repeat(70)}2`]);
     assert.equal(dotted, 's_a_b');
+    assert.deepEqual(aliasesOf(['12306', 'a.b']), ['_12306_a_b']);
     assert.equal(first.length, 64);
     assert.notEqual(first, second);
   });

@@ -30,12 +30,12 @@ export function previewOf(outcome: CallOutcome): CallOutcome {
     return text.length <= left ? block : { type: 'text', text: clip(text, left) };
   };
   const content = result.content.slice(0, MAX_BLOCKS).map(fit);
-  const structuredFits = sizeOf(result.structuredContent) <= MAX_TEXT;
+  const structuredFits = sizeOf([result.structuredContent, result._meta]) <= MAX_TEXT;
   if (structuredFits && result.content.every((block, at) => block === content[at])) return outcome;
   const warning = 'This result is too large to show whole. "Open in editor" has all of it.';
   return {
     ...outcome,
-    result: { ...result, content, structuredContent: structuredFits ? result.structuredContent : undefined },
+    result: structuredFits ? { ...result, content } : { content, isError: result.isError },
     warnings: [...outcome.warnings, warning],
   };
 }

@@ -1,10 +1,9 @@
 // Runs the calls of one reply.
 import type { CallOutcome } from '../../shared/calls';
 import { parseJson } from '../../shared/form-json';
-import type { JsonObject } from '../../shared/json';
+import { parseObject, type JsonObject } from '../../shared/json';
 import { clip, messageOf } from '../../shared/text';
 import type { CallState } from '../../shared/transcript';
-import { parseObject } from '../models/reply';
 import type { ModelCall } from '../models/types';
 import type { Server } from '../servers/types';
 import type { CatalogTool } from '../tools/types';

@@ -2,9 +2,8 @@
 import { randomUUID } from 'node:crypto';
 import type { CallOutcome } from '../../shared/calls';
 import { Failure, FIX_LABELS } from '../../shared/failure';
-import { isObject } from '../../shared/json';
+import { isObject, parseObject } from '../../shared/json';
 import type { Attachment, NoticeItem, Usage } from '../../shared/transcript';
-import { parseObject } from '../models/reply';
 import type { Replay } from '../models/types';
 
 const VERSION = 1;

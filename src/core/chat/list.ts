@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { parseObject } from '../models/reply';
+import { parseObject } from '../../shared/json';
 import type { Records } from '../records';
 import { isName, parseLines } from './format';
 import { History } from './history';

@@ -1,8 +1,8 @@
 // The agent's loop.
+import { parseObject } from '../../shared/json';
 import { Failure } from '../../shared/failure';
 import { clip, messageOf } from '../../shared/text';
 import { hashOf } from '../hash';
-import { parseObject } from '../models/reply';
 import { unlessAborted } from '../servers/errors';
 import { isReadOnly } from './calls';
 import { compact } from './compact';

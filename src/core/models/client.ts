@@ -2,8 +2,8 @@ import { type IncomingMessage, request as httpRequest } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { OpenAI } from 'openai';
+import { parseObject } from '../../shared/json';
 import type { Ports } from '../ports';
-import { parseObject } from './reply';
 import type { Endpoint } from './types';
 
 type Chunks = AsyncIterable<Uint8Array>;

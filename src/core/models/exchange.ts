@@ -1,6 +1,7 @@
 import { createParser } from 'eventsource-parser';
+import { parseObject } from '../../shared/json';
 import type { Client } from './client';
-import { parseObject, type ReplyBuilder } from './reply';
+import type { ReplyBuilder } from './reply';
 import type { Silence } from './silence';
 import type { Wire, WireReader } from './wire';
 

@@ -1,17 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { isObject, type JsonObject } from '../../shared/json';
+import { parseObject } from '../../shared/json';
 import type { Usage } from '../../shared/transcript';
 import { ThinkTags } from './think-tags';
 import type { ModelCall, ModelEvent, ModelReply, ModelRequest } from './types';
-
-export function parseObject(text: string): JsonObject | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
-}
 
 /** A call whose arguments are still arriving. It follows their brackets, so that they are parsed only once. */
 export class CallDraft {

@@ -1,5 +1,4 @@
-import { isDeeperThan } from '../../shared/depth';
-import { isObject, type JsonObject } from '../../shared/json';
+import { isDeeperThan, isObject, type JsonObject } from '../../shared/json';
 
 /** Changes one schema in place. Its subschemas have been through the rules already. */
 type Rule = (schema: JsonObject) => void;

@@ -1,8 +1,8 @@
-import { isObject, type JsonObject } from '../../shared/json';
+import { isObject, parseObject, type JsonObject } from '../../shared/json';
 import type { Usage } from '../../shared/transcript';
 import { hashOf } from '../hash';
 import { AZURE } from './providers';
-import { parseObject, type ReplyBuilder } from './reply';
+import type { ReplyBuilder } from './reply';
 import type { Endpoint, Image, ModelCall, ModelMessage, ModelRequest } from './types';
 
 /** Ways of asking, each dropped once an endpoint has refused it. */

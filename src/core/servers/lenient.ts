@@ -1,6 +1,5 @@
 // Turns whatever a server sent into the shapes of shared/mcp.ts. One odd item never costs the rest.
-import { isDeeperThan } from '../../shared/depth';
-import { isObject, type JsonObject } from '../../shared/json';
+import { isDeeperThan, isObject, type JsonObject } from '../../shared/json';
 import type { Content, Prompt, PromptMessage, Resource, ResourceContents, Tool, ToolResult } from '../../shared/mcp';
 import { clip } from '../../shared/text';
 import { LIMITS } from './limits';
@@ -108,6 +107,7 @@ export function readResult(raw: JsonObject): ToolResult {
     result.structuredContent = raw.structuredContent;
   }
   if (raw.isError === true) result.isError = true;
+  if (isObject(raw._meta) && !isDeeperThan(LIMITS.resultDepth, raw._meta)) result._meta = raw._meta;
   return result;
 }
 

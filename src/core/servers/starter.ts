@@ -91,7 +91,9 @@ export class Starter {
       const failure =
         error instanceof Failure
           ? error
-          : new Failure(`${log.server} did not complete the MCP handshake: ${messageOf(error)}`);
+          : new Failure(
+              `${log.server} did not complete the MCP handshake (${messageOf(error)}). Check that it is an MCP server.`,
+            );
       await connection?.close(failure);
       throw failure;
     } finally {

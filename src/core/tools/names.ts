@@ -24,7 +24,9 @@ export function assignAliases(tools: { server: string; name: string }[]): string
   const shared = repeated(tools.map(({ name }) => name));
   const candidates = tools.map(({ server, name }) => {
     const isOwn = VALID.test(name) && !shared.has(name);
-    return { server, name, isOwn, alias: isOwn ? name : `${server}_${name}`.replaceAll(/[^\w-]/g, '_') };
+    // Gemini refuses a name that starts with a digit or a dash.
+    const qualified = `${server}_${name}`.replaceAll(/[^\w-]/g, '_').replace(/^(?=[\d-])/, '_');
+    return { server, name, isOwn, alias: isOwn ? name : qualified };
   });
   const contested = repeated(candidates.map(({ alias }) => alias));
   return candidates.map(({ server, name, isOwn, alias }) =>

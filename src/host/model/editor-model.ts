@@ -1,12 +1,12 @@
 import * as vscode from 'vscode';
 import { modelFailure } from '../../core/models/address';
 import { isContextFull } from '../../core/models/context-window';
-import { parseObject, ReplyBuilder } from '../../core/models/reply';
+import { ReplyBuilder } from '../../core/models/reply';
 import { schemaForModel } from '../../core/models/schema';
 import { watchSilence } from '../../core/models/silence';
 import type { Image, Model, ModelFailure, ModelMessage, ModelTool } from '../../core/models/types';
 import { replayable, splitImages } from '../../core/models/wire';
-import { isObject } from '../../shared/json';
+import { isObject, parseObject } from '../../shared/json';
 import { clip, messageOf } from '../../shared/text';
 
 /** Newer than the oldest VS Code that the extension runs on. */
