@@ -53,8 +53,8 @@ export async function createChatFeature(host: Host) {
 
   async function add(addition: Addition | undefined) {
     if (!addition) return;
-    sidebar.add(addition);
     await sidebar.focus();
+    sidebar.add(addition);
   }
 
   async function history(): Promise<void> {

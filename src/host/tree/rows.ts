@@ -10,7 +10,7 @@ import type { Node } from '../host';
 export type Row = Node | { kind: 'leaf'; item: vscode.TreeItem };
 
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
-const MAX_UNFOLDED = { tools: 30, besideOthers: 8 };
+const MAX_UNFOLDED = { tools: 30, besideOthers: 10 };
 
 const STATE_ICONS: Record<ServerState['kind'], [id: string, color?: string]> = {
   disabled: ['circle-slash', 'disabledForeground'],

@@ -25,7 +25,7 @@ describe('the chat, with the Python weather server', () => {
 
     await editor.command('MCP Agent: Call MCP tool');
     await editor.pick('get_weather');
-    await editor.answer('Tokyo', { prompt: 'city' });
+    await editor.answer('Tokyo', { prompt: 'get_weather: city' });
     await editor.panel.getByText('Tokyo: Cloudy').waitFor();
     await editor.command('View: Close All Editors');
 

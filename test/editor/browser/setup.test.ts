@@ -29,7 +29,7 @@ describe('a first call with the sample server', () => {
     await editor.showViews();
     await button(editor.page.locator('.part.sidebar .welcome-view'), 'Try the sample server').click();
     await button(editor.notification('sample is connected, with 1 tool'), 'Call it').click();
-    await editor.answer('Paris', { prompt: 'city' });
+    await editor.answer('Paris', { prompt: 'get_weather: city' });
     await editor.panel.getByText('Paris: Sunny').first().waitFor();
     await editor.screenshot('setup-sample');
     assert.deepEqual(editor.userSettings()[KEY], { sample: '${extensionFolder}/dist/sample-server.js' });
