@@ -182,8 +182,8 @@ describe('the chat view', () => {
     await editor.command('MCP Agent: Add selection to MCP chat');
     await button('Remove notes.txt:1').waitFor();
     await box().fill('@broken');
+    await editor.chat.getByRole('option', { name: 'broken.json' }).waitFor();
     await box().press('Enter');
-    await editor.chat.getByRole('option').or(button('Remove broken.json')).first().waitFor();
     await button('Remove broken.json').waitFor();
     await editor.page.evaluate(async () => {
       const canvas = new OffscreenCanvas(8, 8);
