@@ -93,6 +93,7 @@ describe('the tree and "Call MCP tool"', () => {
     await editor.row('running').waitFor();
     await editor.row('marked').getByRole('checkbox').click();
     await editor.row('marked').getByRole('checkbox', { checked: false }).waitFor();
+    await editor.chat.getByText('The agent can use 2 tools').waitFor();
     await editor.reload();
     await editor.row('ready · 3 tools').waitFor();
     await editor.row('marked').getByRole('checkbox', { checked: false }).waitFor();
@@ -117,6 +118,7 @@ describe("a workspace's servers", () => {
       .getByRole('button', { name: /^Trust\b/ })
       .first()
       .click();
+    await editor.page.locator('.workspace-trust-editor.trusted').waitFor();
     await editor.command('View: Close All Editors');
     await editor.row('waiting for your review').waitFor();
     assert.deepEqual([starts(), await editor.dialog.count()], [0, 0]);
