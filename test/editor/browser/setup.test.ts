@@ -42,7 +42,7 @@ describe('a first call with the sample server', () => {
     await editor.command('MCP Agent: Remove server');
     await editor.pick('sample');
     await button(editor.dialog, 'Remove').click();
-    await editor.page.getByText('No MCP servers yet').waitFor();
+    await editor.page.getByText('import from another client').waitFor();
     assert.deepEqual(editor.userSettings()[KEY], {});
   });
 
