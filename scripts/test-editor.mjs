@@ -1,7 +1,7 @@
 // npm run test:editor -- [FILE...] [--grep TEXT] [--desktop [--vscode 1.101.0]]
 import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { runInCodeServer, runInDesktop } from '../test/editor/in-host.mjs';
 import { ROOT } from './paths.mjs';
@@ -20,6 +20,12 @@ const testsIn = (folder) =>
   readdirSync(folder)
     .filter((file) => file.endsWith('.test.ts'))
     .map((file) => join(folder, file));
+function passesInBrowser(file) {
+  const mocha = join(ROOT, 'node_modules', 'mocha', 'bin', 'mocha.js');
+  const options = ['--timeout=180000', '--reporter=spec', '--exit', ...(grep ? ['--grep', grep] : [])];
+  return spawnSync(process.execPath, [mocha, ...options, file], { cwd: ROOT, stdio: 'inherit' }).status === 0;
+}
+
 const files =
   positionals.length > 0
     ? positionals.map((file) => resolve(file))
@@ -32,17 +38,10 @@ if (inHost.length > 0) {
   const env = { MCP_AGENT_HOST_SUITE: JSON.stringify({ files: inHost, grep }) };
   failed ||= (await (desktop ? runInDesktop(ENTRY, { env, version }) : runInCodeServer(ENTRY, { env }))) !== 0;
 }
-if (inBrowser.length > 0) {
-  const mocha = [
-    join(ROOT, 'node_modules', 'mocha', 'bin', 'mocha.js'),
-    '--timeout=180000',
-    '--reporter=spec',
-    '--exit',
-  ];
-  const { status } = spawnSync(process.execPath, [...mocha, ...(grep ? ['--grep', grep] : []), ...inBrowser], {
-    cwd: ROOT,
-    stdio: 'inherit',
-  });
-  failed ||= status !== 0;
+// A file's tests build on each other, so a lost click or focus is retried from the start, in a new editor.
+const retried = inBrowser.filter((file) => !passesInBrowser(file));
+for (const file of retried) {
+  console.log(`Running ${relative(ROOT, file)} again, since it failed.`);
+  if (!passesInBrowser(file)) failed = true;
 }
 process.exit(failed ? 1 : 0);

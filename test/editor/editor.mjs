@@ -28,13 +28,13 @@ function quickInputHelpers(page) {
     quickRow,
     /** Runs a command by its title in the palette, such as "MCP Agent: Add server". */
     async command(title) {
-      // A key pressed in a webview reaches the workbench late or never, so take the focus out first.
-      await page.evaluate(() => document.activeElement?.tagName === 'IFRAME' && document.activeElement.blur());
-      // An open palette does not learn of commands that arrive while the window is still starting.
+      // An open palette misses commands that arrive while the window starts, and closes if a webview takes the focus.
       for (let tries = 6; ; tries--) {
+        // A key pressed in a webview reaches the workbench late or never, so take the focus out first.
+        await page.evaluate(() => document.activeElement?.tagName === 'IFRAME' && document.activeElement.blur());
         await page.keyboard.press('F1');
-        await box.fill(`>${title}`);
         try {
+          await box.fill(`>${title}`, { timeout: 5000 });
           await quickRow(title).first().waitFor({ timeout: 5000 });
           break;
         } catch (error) {

@@ -163,7 +163,8 @@ describe('settings files and import', () => {
     },
     open: 'all.code-workspace',
   });
-  const saved = () => parse(editor.read('all.code-workspace')).settings[KEY];
+  // The file is empty for a moment while the editor saves it.
+  const saved = () => parse(editor.read('all.code-workspace'))?.settings[KEY];
   const lens = (text) => editor.page.locator('.codelens-decoration', { hasText: text });
 
   async function quickFix(problem, fix) {
@@ -190,7 +191,7 @@ describe('settings files and import', () => {
 
   it('moves a credential to secret storage, and the server goes on', async () => {
     await quickFix('credential in plain text', 'Move to secret storage');
-    await until(() => saved().good.env.API_TOKEN === '${secret:GOOD_API_TOKEN}');
+    await until(() => saved()?.good.env.API_TOKEN === '${secret:GOOD_API_TOKEN}');
     await lens('good: running').waitFor();
   });
 
@@ -200,7 +201,7 @@ describe('settings files and import', () => {
     await quickFix('wether.py does not exist', 'Change to servers/weather.py');
     await quickFix('NOT_SET_ANYWHERE is not set', 'Change to ${secret:NOT_SET_ANYWHERE}');
     await editor.command('File: Save All');
-    await until(() => saved().key.command);
+    await until(() => saved()?.key.command);
     const { scheme, script, variable } = saved();
     assert.deepEqual(
       [scheme, script, variable],
