@@ -5,6 +5,9 @@ import type { Item } from '../../shared/transcript';
 import { plain } from '../notify';
 import type { Sidebar } from './sidebar';
 
+/** The extension hears late that a view was hidden. */
+const VISIBILITY_LAG_MS = 500;
+
 function needsAnswer(item: Item): boolean {
   if (item.kind !== 'call') return false;
   return item.state.phase === 'approval' || (item.state.phase === 'running' && item.state.elicitation !== undefined);
@@ -24,7 +27,7 @@ export function createTurnWatcher(sidebar: Sidebar, reveal: (id: string) => Prom
     if (needsAnswer(item) === waiting.has(key)) return;
     if (!waiting.delete(key)) {
       waiting.add(key);
-      if (!sidebar.shows(chat)) void notify(chat);
+      setTimeout(() => waiting.has(key) && !sidebar.shows(chat) && void notify(chat), VISIBILITY_LAG_MS);
     }
     sidebar.showWaiting(waiting.size);
   }
