@@ -160,11 +160,11 @@ describe('HTTP servers', () => {
   it('does not repeat a call after a server error, and fails one oversized answer alone', async () => {
     const web = await webServer();
     const { server } = await open({ web: web.url });
-    const { httpMessageBytes } = LIMITS;
-    LIMITS.httpMessageBytes = 100_000;
+    const { messageBytes } = LIMITS;
+    LIMITS.messageBytes = 100_000;
     await assert
       .rejects(call(server, 'echo', { text: 'x'.repeat(500_000) }), /larger than the limit/)
-      .finally(() => (LIMITS.httpMessageBytes = httpMessageBytes));
+      .finally(() => (LIMITS.messageBytes = messageBytes));
     web.intercept = (request, response) => isCall(request) && response.writeHead(503).end('Try later');
     await assert.rejects(call(server, 'echo', { text: '' }), /HTTP 503 Service Unavailable: Try later/);
     assert.deepEqual([web.requests.filter(isCall).length, server.state.kind], [2, 'running']);

@@ -5,7 +5,7 @@ export const LIMITS = {
   pages: 2_000,
   schemaDepth: 100,
   resultDepth: 500,
-  httpMessageBytes: 64 * 2 ** 20,
+  messageBytes: 64 * 2 ** 20,
   notificationsPerSecond: 1_000,
   openQuestions: 32,
   logLineChars: 8_000,

@@ -64,8 +64,8 @@ function sizeLimit(isEventStream: boolean, onExceeded: (failure: Failure) => voi
       const bytes = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
       const endsEvent = isEventStream && (bytes.includes('\n\n') || bytes.includes('\n\r\n'));
       size = endsEvent ? 0 : size + chunk.length;
-      if (size <= LIMITS.httpMessageBytes) return controller.enqueue(chunk);
-      const failure = new Failure(`The answer is larger than the limit of ${LIMITS.httpMessageBytes / 2 ** 20} MB.`);
+      if (size <= LIMITS.messageBytes) return controller.enqueue(chunk);
+      const failure = new Failure(`The answer is larger than the limit of ${LIMITS.messageBytes / 2 ** 20} MB.`);
       onExceeded(failure);
       controller.error(failure);
     },

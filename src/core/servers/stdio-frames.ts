@@ -1,7 +1,7 @@
 import { isAscii } from 'node:buffer';
 import { isObject, type JsonObject } from '../../shared/json';
+import { LIMITS } from './limits';
 
-export const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
 /** How much of each end of an oversized line is kept, to tell which call it answers. */
 const EDGE_BYTES = 4096;
 const NEWLINE = 10;
@@ -28,7 +28,7 @@ export class FrameReader {
 
   constructor(
     private readonly sink: FrameSink,
-    private readonly limit = MAX_MESSAGE_BYTES,
+    private readonly limit = LIMITS.messageBytes,
   ) {}
 
   push(chunk: Buffer): void {

@@ -4,8 +4,9 @@ import { Failure } from '../../shared/failure';
 import { messageOf } from '../../shared/text';
 import { notExecutable } from '../launch/advice';
 import type { Exit, Launch } from '../launch/types';
+import { LIMITS } from './limits';
 import { spawnTree, type ProcessTree } from './process-tree';
-import { FrameReader, MAX_MESSAGE_BYTES, type FrameSink } from './stdio-frames';
+import { FrameReader, type FrameSink } from './stdio-frames';
 import { ServerOutput } from './stdio-output';
 
 /** How long a server may take to leave by itself once its stdin is closed. */
@@ -112,7 +113,7 @@ export class StdioTransport implements Transport {
 
   private refuse({ bytes, id, isReply }: Parameters<FrameSink['oversized']>[0]): void {
     const megabytes = (size: number) => `${Math.ceil(size / 2 ** 20)} MB`;
-    const message = `The server sent a message of ${megabytes(bytes)}, and the limit is ${megabytes(MAX_MESSAGE_BYTES)}. Ask it for less at a time.`;
+    const message = `The server sent a message of ${megabytes(bytes)}, and the limit is ${megabytes(LIMITS.messageBytes)}. Ask it for less at a time.`;
     this.output.line(message);
     if (id === undefined) return;
     const error = { code: INTERNAL_ERROR, message };
