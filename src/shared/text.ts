@@ -25,9 +25,14 @@ export function oneLine(text: string, length: number): string {
   );
 }
 
+/** One UTF-16 unit as JSON's `\u` escape. */
+export function escapeUnit(unit: string): string {
+  return `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}
+
 /** Spells out the characters that a terminal would obey, as JSON would. Tabs and line ends stay. */
 export function printable(text: string): string {
   // oxlint-disable-next-line no-control-regex
   const controls = /[\0-\b\v\f\x0e-\x1f\x7f-\x9f]|\r(?!\n)/g;
-  return text.replaceAll(controls, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return text.replaceAll(controls, escapeUnit);
 }

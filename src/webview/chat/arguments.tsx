@@ -1,10 +1,11 @@
 import { parseJson, positionOf } from '../../shared/form-json';
 import { isObject, type JsonObject } from '../../shared/json';
+import { escapeUnit } from '../../shared/text';
 
 /** Characters that hide or reorder text are spelt out, so that what is approved is what was read. */
 export function formatArguments(value: unknown): string {
   return JSON.stringify(value, undefined, 2).replaceAll(/\p{Cf}/gu, (character) =>
-    character.replaceAll(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`),
+    character.replaceAll(/[^]/g, escapeUnit),
   );
 }
 

@@ -1,6 +1,6 @@
 import { useSignal } from '@preact/signals';
-import { FIX_LABELS } from '../../shared/failure';
 import type { NoticeItem, ReplyItem, UserItem } from '../../shared/transcript';
+import { FixButtons } from '../fix-buttons';
 import { Icon, IconButton } from '../icon';
 import { Markdown } from '../markdown';
 import { Attachments } from './attachments';
@@ -132,11 +132,7 @@ export function Notice({ item, isLast }: { item: NoticeItem; isLast: boolean }) 
               {action === 'retry' ? 'Retry' : 'Continue'}
             </button>
           )}
-          {item.fixes?.map((fix) => (
-            <button key={fix.kind} type="button" class="secondary" onClick={() => post({ type: 'fix', fix })}>
-              {FIX_LABELS[fix.kind]}
-            </button>
-          ))}
+          <FixButtons fixes={item.fixes} onFix={(fix) => post({ type: 'fix', fix })} />
         </div>
       </div>
     </div>

@@ -1,8 +1,9 @@
 import { useMemo, useState } from 'preact/hooks';
 import type { CallOutcome } from '../../shared/calls';
-import { FIX_LABELS, type Fix } from '../../shared/failure';
+import type { Fix } from '../../shared/failure';
 import type { ToolResult } from '../../shared/mcp';
 import { clip } from '../../shared/text';
+import { FixButtons } from '../fix-buttons';
 import { Block, More, Records, Text } from './blocks';
 import { pretty, rawText, tableIn } from './data';
 import { Switch } from './switch';
@@ -26,12 +27,8 @@ export function ResultView({ outcome, ...actions }: { outcome: CallOutcome } & A
       <div class="result">
         <Message icon={quiet ? 'circle-slash' : 'error'} text={outcome.message} />
         {onFix && outcome.fixes && outcome.fixes.length > 0 && (
-          <div class="result-bar">
-            {outcome.fixes.map((fix) => (
-              <button type="button" class="secondary" onClick={() => onFix(fix)}>
-                {FIX_LABELS[fix.kind]}
-              </button>
-            ))}
+          <div class="actions">
+            <FixButtons fixes={outcome.fixes} onFix={onFix} />
           </div>
         )}
       </div>
@@ -77,7 +74,7 @@ function Answer({ result, onOpenFull, onOpenResource }: { result: ToolResult } &
   );
   return (
     <>
-      <div class="result-bar">
+      <div class="actions">
         <Switch label="Show the result as" options={views} value={view} onChange={choose} />
         {onOpenFull && (
           <button type="button" class="link result-open" onClick={onOpenFull}>
