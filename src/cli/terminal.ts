@@ -42,9 +42,10 @@ export function questionsAnswered(): Promise<unknown> {
 export function question(text: string, { hidden = false, signal }: { hidden?: boolean; signal?: AbortSignal } = {}) {
   const answer = lastQuestion.then(async () => {
     if (!isInteractive || signal?.aborted) return undefined;
-    if (hidden) process.stderr.write(printable(`${text} `));
     const output = hidden ? new Writable({ write: (_chunk, _encoding, done) => done() }) : process.stderr;
     const lines = createInterface({ input: process.stdin, output, terminal: true, signal });
+    // Only now is echo off, and a paste may follow the prompt at once.
+    if (hidden) process.stderr.write(printable(`${text} `));
     lines.on('SIGINT', () => process.emit('SIGINT'));
     const closed = new Promise<undefined>((resolve) => lines.once('close', () => resolve(undefined)));
     try {

@@ -24,7 +24,7 @@ export function wantedBy(spec: ServerSpec): Wanted[] {
     variable: `secret:${name}`,
     key: `secret:${name}`,
     name,
-    question: { prompt: `${spec.name} needs the secret ${name}. It is kept in secret storage.`, password: true },
+    question: { prompt: `${spec.name} needs the secret ${name}`, password: true },
   }));
   const inputs = (spec.inputs ?? []).map((input) => ({
     variable: `input:${input.id}`,
