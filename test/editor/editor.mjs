@@ -35,14 +35,12 @@ function quickInputHelpers(page) {
         await page.keyboard.press('F1');
         try {
           await box.fill(`>${title}`, { timeout: 5000 });
-          await quickRow(title).first().waitFor({ timeout: 5000 });
-          break;
+          return await quickRow(title).first().click({ timeout: 5000 });
         } catch (error) {
           if (tries === 1) throw error;
           await page.keyboard.press('Escape');
         }
       }
-      await quickRow(title).first().click();
     },
     /** Clicks the quick pick's row that holds `text`. `filter` is typed first, for a row that is out of view. */
     async pick(text, { filter } = {}) {

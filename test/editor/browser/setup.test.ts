@@ -37,7 +37,10 @@ describe('a first call with the sample server', () => {
 
   it('adds it only once, and removes it again', async () => {
     await editor.command('MCP Agent: Try the sample server');
+    // The editor shows no toast for a message in a quick run of them, but always lists it.
+    await editor.command('Notifications: Show Notifications');
     await editor.notification('sample is connected').waitFor();
+    await editor.command('Notifications: Clear All Notifications');
     assert.deepEqual(Object.keys(editor.userSettings()[KEY]), ['sample']);
     await editor.command('MCP Agent: Remove server');
     await editor.pick('sample');
@@ -172,8 +175,15 @@ describe('settings files and import', () => {
     const row = editor.page.locator('.markers-panel .monaco-list-row', { hasText: problem });
     await row.dblclick();
     await editor.page.locator('.editor-instance .monaco-editor.focused').waitFor();
-    await editor.page.keyboard.press('ControlOrMeta+.');
-    await editor.page.locator('.action-widget .monaco-list-row', { hasText: fix }).waitFor();
+    const action = editor.page.locator('.action-widget .monaco-list-row', { hasText: fix });
+    // The editor drops a request for fixes when the problems are refreshed meanwhile.
+    await until(async () => {
+      await editor.page.keyboard.press('ControlOrMeta+.');
+      return action.waitFor({ timeout: 5000 }).then(
+        () => true,
+        () => false,
+      );
+    });
     await editor.page.keyboard.press('Enter');
     await row.waitFor({ state: 'hidden' });
   }
