@@ -1,4 +1,5 @@
 import { getNodeValue, parseTree, printParseErrorCode, type Node, type ParseError } from 'jsonc-parser';
+import { roundingProblem } from './numbers';
 
 export interface JsonProblem {
   message: string;
@@ -22,12 +23,6 @@ const SYNTAX: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> = 
   InvalidCharacter: 'This text holds a tab or another control character. Write a tab as \\t.',
 };
 
-export const INEXACT_NUMBER = 'This number is too large to send exactly.';
-
-export function isExact(number: number, typed: string): boolean {
-  return Number.isFinite(number) && (Number.isSafeInteger(number) || /[.e]/i.test(typed));
-}
-
 /** JSON as people type it, with comments and trailing commas. What would be read with a loss is a problem too. */
 export function parseJson(text: string): { value: unknown; tree: Node } | { problem: JsonProblem } {
   try {
@@ -48,8 +43,8 @@ export function parseJson(text: string): { value: unknown; tree: Node } | { prob
 
 function lossIn(node: Node, text: string): JsonProblem | undefined {
   const at = ({ offset, length }: Node, message: string) => ({ message, offset, length });
-  if (node.type === 'number' && !isExact(node.value as number, text.slice(node.offset, node.offset + node.length)))
-    return at(node, INEXACT_NUMBER);
+  const rounding = node.type === 'number' && roundingProblem(text.slice(node.offset, node.offset + node.length));
+  if (rounding) return at(node, rounding);
   const names = new Set<unknown>();
   for (const child of node.children ?? []) {
     const key = child.type === 'property' ? child.children?.[0] : undefined;

@@ -1,7 +1,8 @@
 import type { SchemaProblem } from './calls';
 import type { Field } from './form';
-import { INEXACT_NUMBER, isExact, parseJson } from './form-json';
+import { parseJson } from './form-json';
 import { isObject, type JsonObject } from './json';
+import { roundingProblem } from './numbers';
 
 type Path = SchemaProblem['path'];
 
@@ -23,7 +24,8 @@ export function readText(field: Field, typed: string): { value: unknown } | { er
   if (field.kind === 'number') {
     if (!/^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(text))
       return { error: field.integer ? 'Enter a whole number, such as 42.' : 'Enter a number, such as 1.5.' };
-    return isExact(Number(text), text) ? { value: Number(text) } : { error: INEXACT_NUMBER };
+    const error = roundingProblem(text);
+    return error ? { error } : { value: Number(text) };
   }
   const parsed = parseJson(text);
   return 'problem' in parsed ? { error: parsed.problem.message } : { value: parsed.value };

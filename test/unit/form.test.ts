@@ -176,8 +176,7 @@ describe('form values', () => {
     fc.assert(
       fc.property(fc.dictionary(fc.string(), fc.jsonValue({ maxDepth: 3 })), (value) => {
         const { value: back, marks } = review({}, { mode: 'json', text: jsonText(value) });
-        if (back) assert.equal(JSON.stringify(back), JSON.stringify(value));
-        else assert.match(marks[0].message, /too large/);
+        assert.deepEqual([JSON.stringify(back), marks], [JSON.stringify(value), []]);
       }),
       { seed: 5, numRuns: 300 },
     );
