@@ -4,7 +4,7 @@ import { check } from '../core/tools/check';
 import { describeProblems } from '../shared/calls';
 import type { Property } from '../shared/form';
 import { parseJson } from '../shared/form-json';
-import { readText, withProperty } from '../shared/form-values';
+import { leftOutNote, readText, sameValue, valueAt, withProperty } from '../shared/form-values';
 import { isObject, type JsonObject } from '../shared/json';
 import type { Tool } from '../shared/mcp';
 import { oneLine } from '../shared/text';
@@ -12,9 +12,12 @@ import { plain } from './notify';
 import { describeParameter } from './parameters';
 
 type Reading<T> = { value: T } | { error: string };
-type Answer<T> = { value: T } | 'json' | undefined;
+/** A value of undefined leaves the argument out. */
+type Answer<T> = { value: T | undefined } | 'json' | undefined;
 
 const JSON_BUTTON = { iconPath: new vscode.ThemeIcon('json'), tooltip: 'Enter the arguments as JSON' };
+const LEAVE_OUT_BUTTON = { iconPath: new vscode.ThemeIcon('close'), tooltip: 'Leave out' };
+const LEAVE_OUT_ROW = { label: '$(close) Leave out', value: undefined };
 
 /** An input box that accepts only what `read` accepts. */
 function askText<T>(options: Partial<vscode.InputBox>, read: (text: string) => Reading<T>): Promise<Answer<T>> {
@@ -30,33 +33,39 @@ function askText<T>(options: Partial<vscode.InputBox>, read: (text: string) => R
       const reading = validate();
       if ('value' in reading) resolve(reading);
     });
-    box.onDidTriggerButton(() => resolve('json'));
+    box.onDidTriggerButton((button) => resolve(button === JSON_BUTTON ? 'json' : { value: undefined }));
     box.onDidHide(() => resolve(undefined));
     box.show();
   }).finally(() => box.dispose());
 }
 
-async function askChoice(title: string, property: Property): Promise<Answer<unknown>> {
+async function askChoice(title: string, property: Property, start: unknown): Promise<Answer<unknown>> {
   const options =
     'options' in property ? property.options : [true, false].map((value) => ({ value, label: `${value}` }));
-  const items = options.map(({ label, value }) => ({ label: plain(label), value }));
+  const isTicked = (value: unknown) => Array.isArray(start) && start.some((item) => sameValue(item, value));
+  const items = [
+    ...options.map(({ label, value }) => ({ label: plain(label), value, picked: isTicked(value) })),
+    ...(property.required ? [] : [LEAVE_OUT_ROW]),
+  ];
   const settings = { title, placeHolder: describeParameter(property), ignoreFocusOut: true };
-  if (property.kind !== 'choices')
-    return vscode.window.showQuickPick(
-      [...items, ...(property.required ? [] : [{ label: '$(close) Leave out', value: undefined }])],
-      settings,
-    );
+  if (property.kind !== 'choices') return vscode.window.showQuickPick(items, settings);
   const chosen = await vscode.window.showQuickPick(items, { ...settings, canPickMany: true });
-  return chosen && { value: chosen.length > 0 || property.required ? chosen.map(({ value }) => value) : undefined };
+  return chosen && { value: chosen.includes(LEAVE_OUT_ROW) ? undefined : chosen.map(({ value }) => value) };
 }
 
 function askProperty(tool: Tool, property: Property, args: JsonObject): Promise<Answer<unknown>> {
   const { name, kind, required } = property;
   const title = plain(`${tool.name}: ${name}`);
-  if (kind !== 'string' && kind !== 'number') return askChoice(title, property);
-  const start = args[name] ?? (required ? property.default : undefined);
-  const value = typeof start === 'string' || typeof start === 'number' ? `${start}` : '';
-  return askText({ title, value, prompt: plain(describeParameter(property)), buttons: [JSON_BUTTON] }, (text) => {
+  const start = valueAt(args, name) ?? property.default;
+  if (kind !== 'string' && kind !== 'number') return askChoice(title, property, start);
+  const box = {
+    title,
+    value: typeof start === 'string' || typeof start === 'number' ? `${start}` : '',
+    prompt: plain(describeParameter(property)),
+    placeholder: kind === 'string' ? '(empty text)' : undefined,
+    buttons: required ? [JSON_BUTTON] : [LEAVE_OUT_BUTTON, JSON_BUTTON],
+  };
+  return askText(box, (text) => {
     const reading = readText(property, text);
     if ('error' in reading) return reading;
     if (reading.value === undefined) return required ? { error: `${name} is required.` } : reading;
@@ -90,7 +99,7 @@ async function pickNext(
     { label: 'Arguments', kind: vscode.QuickPickItemKind.Separator },
     ...properties.map((property) => ({
       label: plain(property.name),
-      description: plain(oneLine(JSON.stringify(args[property.name]) ?? '', 80)),
+      description: plain(oneLine(JSON.stringify(valueAt(args, property.name)) ?? leftOutNote(property) ?? '', 120)),
       detail: plain(describeParameter(property)),
       next: property,
     })),

@@ -3,6 +3,7 @@ import type { Field } from './form';
 import { parseJson } from './form-json';
 import { isObject, type JsonObject } from './json';
 import { roundingProblem } from './numbers';
+import { clip } from './text';
 
 type Path = SchemaProblem['path'];
 
@@ -16,9 +17,9 @@ function isUnread(value: unknown): value is Unread {
   return isObject(value) && typeof value['\0typed'] === 'string' && typeof value.message === 'string';
 }
 
-/** What the text typed into a string, number or JSON field means. Nothing typed means undefined: leave it out. */
+/** What the text typed into a string, number or JSON field means. Only a string can be empty: the others are left out. */
 export function readText(field: Field, typed: string): { value: unknown } | { error: string } {
-  if (field.kind === 'string') return { value: typed === '' ? undefined : typed };
+  if (field.kind === 'string') return { value: typed };
   const text = typed.trim();
   if (text === '') return { value: undefined };
   if (field.kind === 'number') {
@@ -84,6 +85,12 @@ export function startValue(field: Field, required: boolean): unknown {
     default:
       return undefined;
   }
+}
+
+/** What to tell of an optional field that has no value, if the server may put its own in. */
+export function leftOutNote({ default: preset }: Field): string | undefined {
+  if (preset === undefined || preset === null || preset === '') return undefined;
+  return `Left out. The server's default is ${clip(JSON.stringify(preset), 80)}.`;
 }
 
 export function sameValue(a: unknown, b: unknown): boolean {

@@ -162,6 +162,13 @@ describe('form values', () => {
     for (const text of ['1,5', '0x10', 'Infinity', '1e999', '9007199254740993']) assert.ok(read(text).error, text);
   });
 
+  it('takes no text for an empty string, and for no number', () => {
+    assert.deepEqual(
+      [readText(fieldOf(string), ''), readText(fieldOf(number), '')],
+      [{ value: '' }, { value: undefined }],
+    );
+  });
+
   it('keeps unreadable text through the switch to JSON, and reports only that', () => {
     const schema = { properties: { x: { type: 'object', required: ['a'] }, y: number } };
     const value = { x: valueOfText(fieldOf({ type: 'object' }), '{"a": '), y: 1 };

@@ -30,8 +30,6 @@ export function Control({ field, ...props }: ControlProps & { field: Field }) {
 }
 
 function placeholderOf(field: Field): string | undefined {
-  if (field.default !== undefined && field.default !== null && field.default !== '')
-    return `Default: ${clip(typeof field.default === 'string' ? field.default : JSON.stringify(field.default), 80)}`;
   if (field.kind === 'json')
     return field.expects === 'array' ? '[ … ]' : field.expects ? '{ … }' : 'JSON, such as "text", 42 or { … }';
   return field.kind === 'string' ? EXAMPLES.get(field.format ?? '') : undefined;
@@ -77,10 +75,8 @@ function SelectControl({ options, value, onChange, tie }: ControlProps & { optio
 
 function ChoicesControl({ options, value, onChange, tie }: ControlProps & { options: Choice[] }) {
   const chosen: unknown[] = Array.isArray(value) ? value : [];
-  const toggle = (option: Choice, on: boolean) => {
-    const next = on ? [...chosen, option.value] : chosen.filter((item) => !sameValue(item, option.value));
-    onChange(next.length > 0 || tie['aria-required'] ? next : undefined);
-  };
+  const toggle = (option: Choice, on: boolean) =>
+    onChange(on ? [...chosen, option.value] : chosen.filter((item) => !sameValue(item, option.value)));
   return (
     <div
       class="field-choices"

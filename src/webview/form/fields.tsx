@@ -1,7 +1,16 @@
 import type { ComponentChildren } from 'preact';
 import { useId, useRef, useState } from 'preact/hooks';
 import type { Field } from '../../shared/form';
-import { BLANK, fits, isBlank, startValue, suitability, valueAt, withProperty } from '../../shared/form-values';
+import {
+  BLANK,
+  fits,
+  isBlank,
+  leftOutNote,
+  startValue,
+  suitability,
+  valueAt,
+  withProperty,
+} from '../../shared/form-values';
 import { isObject, type JsonObject } from '../../shared/json';
 import { clip } from '../../shared/text';
 import { Icon, IconButton } from '../icon';
@@ -64,10 +73,14 @@ function Row(props: Props & { label: string; required: boolean; action?: Compone
   const problem = ownProblem(field, value, problems);
   const description = declared.description ?? variant.description;
   const isGroup = field.kind === 'object' || field.kind === 'list';
+  const isEmpty = value === '' || (Array.isArray(value) && value.length === 0);
+  const leftOut = !required && value === undefined ? leftOutNote(declared) : undefined;
+  const note = required || !isEmpty ? leftOut : `Sent as ${value === '' ? 'empty text' : 'an empty list'}.`;
   const tie = {
     id,
     'aria-describedby':
-      [description && `${id}-about`, problem && `${id}-problem`].filter(Boolean).join(' ') || undefined,
+      [description && `${id}-about`, note && `${id}-note`, problem && `${id}-problem`].filter(Boolean).join(' ') ||
+      undefined,
     'aria-invalid': problem !== undefined,
     'aria-required': required || undefined,
   };
@@ -154,6 +167,21 @@ function Row(props: Props & { label: string; required: boolean; action?: Compone
         </p>
       )}
       {body}
+      {note && (
+        <p class="field-about">
+          <span id={`${id}-note`}>{note}</span>{' '}
+          {isEmpty && (
+            <button
+              type="button"
+              class="link"
+              aria-label={`Leave out ${label}`}
+              onClick={() => (onChange(undefined), focus(FIRST_INPUT))}
+            >
+              Leave out
+            </button>
+          )}
+        </p>
+      )}
       {problem && (
         <p class="field-problem" id={`${id}-problem`}>
           {problem}
@@ -167,7 +195,6 @@ function Items(
   props: Props & {
     field: Field & { kind: 'list' };
     label: string;
-    required: boolean;
     labelId: string;
     focus: (selector: string) => void;
   },
@@ -185,7 +212,7 @@ function Items(
     focus(`:scope > .field-group > :last-child ${FIRST_INPUT}`);
   };
   const remove = (at: number) => {
-    onChange(items.length > 1 || props.required ? items.toSpliced(at, 1) : undefined);
+    onChange(items.toSpliced(at, 1));
     focus(':scope > .field-add');
   };
   return (

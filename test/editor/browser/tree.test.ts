@@ -65,8 +65,7 @@ describe('the tree and "Call MCP tool"', () => {
   it('guides and checks the arguments', async () => {
     await editor.command('Call MCP tool');
     await editor.pick('forecast');
-    await editor.answer('', { prompt: 'forecast: city' });
-    await editor.answer('Paris', { prompt: 'city is required' });
+    await editor.answer('Paris', { prompt: 'forecast: city' });
     await editor.pick('kelvin');
     await editor.pick('days');
     await editor.answer('9', { prompt: 'forecast: days' });
