@@ -1,11 +1,9 @@
 import { createHash } from 'node:crypto';
-import { isObject } from '../shared/json';
+import { sortingKeys } from '../shared/json';
 
 /** JSON with sorted keys, so that equal values give equal text. */
 export function canonicalJson(value: unknown, indent?: number): string {
-  const sortKeys = (_: string, item: unknown) =>
-    isObject(item) ? Object.fromEntries(Object.entries(item).toSorted(([a], [b]) => (a < b ? -1 : 1))) : item;
-  return JSON.stringify(value, sortKeys, indent);
+  return JSON.stringify(value, sortingKeys, indent);
 }
 
 export function hashOf(value: unknown): string {

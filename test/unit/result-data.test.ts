@@ -1,24 +1,71 @@
 import assert from 'node:assert/strict';
+import fc from 'fast-check';
 import { fileNameOf } from '../../src/core/calls/file-names';
 import { previewOf } from '../../src/core/calls/preview';
-import { jsonIn, rawText, tableIn } from '../../src/webview/result/data';
+import { dataIn, rawText, structuredText, tableIn } from '../../src/webview/result/data';
+import { indented, isJson } from '../../src/webview/result/json-text';
 
 const texts = (...values) => ({ content: values.map((text) => ({ type: 'text', text })) });
 
+const tableOf = (result) => dataIn(result) && tableIn(dataIn(result));
+const cellsOf = (result) => tableOf(result).rows.map((row) => [...row].map(([name, { text }]) => `${name}=${text}`));
+const besideOf = (result) => dataIn(result).beside.map(({ text }) => text);
+
 describe('showing results', () => {
+  const rows = [{ a: 1 }, { a: 2 }];
+
   it('finds records wherever servers put them', () => {
-    const rows = [{ a: 1 }, { a: 2 }];
-    assert.deepEqual(tableIn(texts(JSON.stringify(rows))).rows, rows);
-    assert.deepEqual(tableIn(texts('{"a":1}', '{"a":2}')).rows, rows);
-    assert.deepEqual(tableIn({ content: [], structuredContent: { result: rows } }), { rows, partOf: undefined });
-    assert.equal(tableIn({ content: [], structuredContent: { total: 9, rows } }).partOf, 'rows');
+    for (const result of [
+      texts(JSON.stringify(rows)),
+      texts('{"a":1}', '{"a":2}'),
+      { content: [], structuredContent: { result: rows } },
+    ])
+      assert.deepEqual([cellsOf(result), tableOf(result).partOf], [[['a=1'], ['a=2']], undefined]);
+    assert.equal(tableOf({ content: [], structuredContent: { total: 9, rows } }).partOf, 'rows');
     for (const result of [texts('[1, 2]'), texts('{"a":1}'), texts('{"a":1}', 'note'), texts()])
-      assert.equal(tableIn(result), undefined);
+      assert.equal(tableOf(result), undefined);
   });
 
-  it('never reformats JSON whose numbers would be rounded', () => {
-    assert.equal(jsonIn('[{"id": 12345678901234567890}]'), undefined);
-    assert.deepEqual(jsonIn('[0.30000000000000004]'), [0.30000000000000004]);
+  it('only indents JSON', () => {
+    assert.equal(
+      indented(' {"b":1.10,"2":1e400,"1":[12345678901234567890,-0],"b":"\\u00e9  x"}\n'),
+      '{\n  "b": 1.10,\n  "2": 1e400,\n  "1": [\n    12345678901234567890,\n    -0\n  ],\n  "b": "\\u00e9  x"\n}',
+    );
+    fc.assert(
+      fc.property(fc.array(fc.jsonValue()), (value) => {
+        assert.equal(indented(JSON.stringify(value)), JSON.stringify(value, null, 2));
+      }),
+      { seed: 4, numRuns: 300 },
+    );
+  });
+
+  it('leaves alone what is not JSON, or too deep to indent', () => {
+    for (const text of ['[INFO] done', '{"a": 1,}', '['.repeat(1e5) + ']'.repeat(1e5)])
+      assert.equal(isJson(text), false);
+  });
+
+  it('fills a table from the text, also when the structured content repeats it', () => {
+    const text = '[{"price": 1.10, "2024": 1e400, "7": {"id": 12345678901234567890}}]';
+    const cells = [['price=1.10', '2024=1e400', '7={"id": 12345678901234567890}']];
+    const both = { ...texts(text), structuredContent: { result: JSON.parse(text) } };
+    assert.deepEqual([cellsOf(texts(text)), cellsOf(both), besideOf(both)], [cells, cells, []]);
+    assert.match(structuredText(dataIn(both)), /^\{\n  "result": \[.*1\.10.*1e400/s);
+  });
+
+  it('makes no table that would hide a repeated key', () => {
+    assert.equal(tableOf(texts('[{"a": 1, "a": 2}]')), undefined);
+  });
+
+  it('keeps the texts that say something else beside the data', () => {
+    const warning = 'Only the first 2 of 90 rows.';
+    for (const result of [
+      texts(warning, JSON.stringify(rows)),
+      { ...texts(warning), structuredContent: { rows } },
+      { ...texts('{"a":1}', '{"a":2}', warning), structuredContent: { result: rows } },
+    ])
+      assert.deepEqual([besideOf(result), cellsOf(result).length], [[warning], 2]);
+    assert.deepEqual(besideOf({ ...texts('{"partial":true}'), structuredContent: { rows } }), ['{"partial":true}']);
+    assert.deepEqual(besideOf({ ...texts('Sunny'), structuredContent: { result: 'Sunny' } }), []);
   });
 
   it('cuts base64 short in the raw response', () => {

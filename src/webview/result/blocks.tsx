@@ -1,7 +1,8 @@
 import { useMemo, useState } from 'preact/hooks';
 import type { Content, ResourceContents } from '../../shared/mcp';
 import { clip, count } from '../../shared/text';
-import { jsonIn, pretty, type Table } from './data';
+import type { Table } from './data';
+import { indented, isJson } from './json-text';
 
 const SHOWN_CHARACTERS = 20_000;
 const ROWS_PER_PAGE = 100;
@@ -40,17 +41,14 @@ export function More(props: { shown: number; total: number; noun: string; onMore
 }
 
 function TextOrJson({ text }: { text: string }) {
-  const json = useMemo(() => {
-    const value = jsonIn(text);
-    return value === undefined ? undefined : pretty(value);
-  }, [text]);
+  const json = useMemo(() => (isJson(text) ? indented(text) : undefined), [text]);
   return <Text text={json ?? text} json={json !== undefined} />;
 }
 
 export function Records({ table }: { table: Table }) {
   const [limit, setLimit] = useState(ROWS_PER_PAGE);
   const rows = table.rows.slice(0, limit);
-  const names = [...new Set(rows.flatMap((row) => Object.keys(row)))];
+  const names = [...new Set(rows.flatMap((row) => [...row.keys()]))];
   const columns = names.slice(0, MAX_COLUMNS);
   return (
     <>
@@ -60,7 +58,7 @@ export function Records({ table }: { table: Table }) {
           <thead>
             <tr>
               {columns.map((name) => (
-                <th scope="col" class={typeof rows[0]?.[name] === 'number' ? 'number' : undefined}>
+                <th scope="col" class={rows[0]?.get(name)?.type === 'number' ? 'number' : undefined}>
                   {clip(name, 100)}
                 </th>
               ))}
@@ -69,12 +67,9 @@ export function Records({ table }: { table: Table }) {
           <tbody>
             {rows.map((row) => (
               <tr>
-                {columns.map((name) => {
-                  const value = Object.hasOwn(row, name) ? row[name] : undefined;
-                  return (
-                    <td class={typeof value}>{clip(typeof value === 'string' ? value : pretty(value, 0), 300)}</td>
-                  );
-                })}
+                {columns.map((name) => (
+                  <td class={row.get(name)?.type}>{clip(row.get(name)?.text ?? '', 300)}</td>
+                ))}
               </tr>
             ))}
           </tbody>

@@ -1,22 +1,20 @@
-import { isObject, type JsonObject } from '../../shared/json';
-import type { ToolResult } from '../../shared/mcp';
-
-const MAX_PARSED = 2_000_000;
+import { parseTree, type Node } from 'jsonc-parser';
+import { isObject, sortingKeys } from '../../shared/json';
+import type { Content, ToolResult } from '../../shared/mcp';
+import { indented, isJson, onOneLine } from './json-text';
 
 export interface Table {
-  rows: JsonObject[];
+  rows: Map<string, { type: Node['type']; text: string }>[];
   /** The property that holds the rows, when the result has other things beside it. */
   partOf?: string;
 }
 
-/** The object or array that a text holds, unless it is huge or parsing would round one of its numbers. */
-export function jsonIn(text: string): unknown {
-  if (text.length > MAX_PARSED || !/^\s*[[{]/.test(text) || /[:,[]\s*-?\d{16}/.test(text)) return undefined;
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+/** What the Table and Structured views draw on. */
+export interface Data {
+  /** As the server wrote it, where a text holds it. */
+  json: string;
+  /** The texts that say something else, such as a warning. */
+  beside: Content[];
 }
 
 export function pretty(value: unknown, indent = 2): string {
@@ -27,19 +25,68 @@ export function pretty(value: unknown, indent = 2): string {
   }
 }
 
-/** A list of records in the result: as its structured content, its one text, or one text per record. */
-export function tableIn({ content, structuredContent }: ToolResult): Table | undefined {
-  const texts = () => content.map((block) => (block.type === 'text' ? jsonIn(block.text) : undefined));
-  const data = structuredContent ?? (content.length === 1 ? texts()[0] : texts());
-  if (isRecords(data)) return { rows: data };
-  const entries = isObject(data) ? Object.entries(data) : [];
-  const lists = entries.flatMap(([name, rows]) => (isRecords(rows) ? [{ name, rows }] : []));
-  const [longest] = lists.toSorted((a, b) => b.rows.length - a.rows.length);
-  return longest && { rows: longest.rows, partOf: entries.length > 1 ? longest.name : undefined };
+/** Equal for two texts that hold the same data. */
+function normalised(json: string): string {
+  return isJson(json) ? JSON.stringify(JSON.parse(json), sortingKeys) : json;
 }
 
-function isRecords(value: unknown): value is JsonObject[] {
-  return Array.isArray(value) && value.length > 0 && value.every(isObject) && Object.keys(value[0] ?? {}).length > 0;
+/** A result's structured content, or else its JSON: in one text, or in one text per record. */
+export function dataIn({ content, structuredContent }: ToolResult): Data | undefined {
+  const texts = content.filter((block) => block.type === 'text').filter(({ text }) => text.trim());
+  const written = texts.filter(({ text }) => isJson(text));
+  const without = (used: Content[]) => {
+    const set = new Set(used);
+    return texts.filter((block) => !set.has(block));
+  };
+  const readings = written.map((block) => ({ json: block.text, used: [block] }));
+  const all = { json: `[${written.map(({ text }) => text).join(',')}]`, used: written };
+  if (structuredContent === undefined) {
+    const [reading] = readings.length > 1 ? [all] : readings;
+    return reading && { json: reading.json, beside: without(reading.used) };
+  }
+  // Python servers wrap what is not an object as { "result": … }, in the structured content only.
+  const wrapped = (reading: typeof all) => ({ ...reading, json: `{"result":${reading.json}}` });
+  const structured = pretty(structuredContent, 0);
+  const wanted = normalised(structured);
+  const same = [...readings, all]
+    .flatMap((reading) => [reading, wrapped(reading)])
+    .find(({ json }) => normalised(json) === wanted);
+  if (same) return { json: same.json, beside: without(same.used) };
+  const repeated = texts.filter(({ text }) => isObject(structuredContent) && text === structuredContent.result);
+  return { json: structured, beside: without(repeated) };
+}
+
+export function structuredText({ json }: Data): string {
+  return isJson(json) ? indented(json) : json;
+}
+
+function propertiesOf(node: Node): [name: string, value: Node][] {
+  const properties = node.type === 'object' ? (node.children ?? []) : [];
+  return properties.flatMap(({ children: [key, value] = [] }) => (key && value ? [[String(key.value), value]] : []));
+}
+
+function isRecords({ type, children = [] }: Node): boolean {
+  return type === 'array' && children.every((row) => row.type === 'object') && Boolean(children[0]?.children?.length);
+}
+
+/** The longest list of records at the top of the data. A row with a repeated key has no place in a table. */
+export function tableIn({ json }: Data): Table | undefined {
+  const root = isJson(json) ? parseTree(json) : undefined;
+  if (!root) return undefined;
+  const properties = propertiesOf(root);
+  const [longest] = [['', root] as const, ...properties]
+    .filter(([, node]) => isRecords(node))
+    .map(([name, { children = [] }]) => ({ name, records: children }))
+    .toSorted((a, b) => b.records.length - a.records.length);
+  if (!longest) return undefined;
+  const cell = ({ type, value, offset, length }: Node) => ({
+    type,
+    text: type === 'string' ? String(value) : onOneLine(json.slice(offset, offset + length)),
+  });
+  const { name, records } = longest;
+  const rows = records.map((record) => new Map(propertiesOf(record).map(([key, value]) => [key, cell(value)])));
+  if (rows.some((row, at) => row.size !== records[at]?.children?.length)) return undefined;
+  return { rows, partOf: properties.length > 1 ? name : undefined };
 }
 
 /** The response as JSON, with long strings cut: base64 says nothing to a reader, and megabytes of it are slow. */

@@ -5,7 +5,7 @@ import type { ToolResult } from '../../shared/mcp';
 import { clip } from '../../shared/text';
 import { FixButtons } from '../fix-buttons';
 import { Block, More, Records, Text } from './blocks';
-import { pretty, rawText, tableIn } from './data';
+import { dataIn, rawText, structuredText, tableIn } from './data';
 import { Switch } from './switch';
 import './result.css';
 
@@ -58,7 +58,8 @@ type View = 'Table' | 'Content' | 'Structured' | 'Raw';
 function Answer({ result, onOpenFull, onOpenResource }: { result: ToolResult } & Actions) {
   const [chosen, choose] = useState<View>();
   const [limit, setLimit] = useState(BLOCKS_PER_PAGE);
-  const table = useMemo(() => tableIn(result), [result]);
+  const data = useMemo(() => dataIn(result), [result]);
+  const table = useMemo(() => data && tableIn(data), [data]);
   const { content, structuredContent } = result;
   const views: View[] = [];
   if (content.length > 0 || structuredContent === undefined) views.push('Content');
@@ -69,9 +70,10 @@ function Answer({ result, onOpenFull, onOpenResource }: { result: ToolResult } &
   views.push('Raw');
   const view = chosen && views.includes(chosen) ? chosen : (views[0] ?? 'Raw');
   const json = useMemo(
-    () => (view === 'Raw' ? rawText(result) : view === 'Structured' ? pretty(result.structuredContent) : undefined),
-    [view, result],
+    () => (view === 'Raw' ? rawText(result) : view === 'Structured' && data ? structuredText(data) : undefined),
+    [view, result, data],
   );
+  const blocks = view === 'Content' ? content : view === 'Raw' ? [] : (data?.beside ?? []);
   return (
     <>
       <div class="actions">
@@ -82,17 +84,13 @@ function Answer({ result, onOpenFull, onOpenResource }: { result: ToolResult } &
           </button>
         )}
       </div>
+      {view === 'Content' && content.length === 0 && <p class="result-note">The tool returned no content.</p>}
+      {blocks.slice(0, limit).map((block) => (
+        <Block block={block} onOpenResource={onOpenResource} />
+      ))}
+      <More shown={limit} total={blocks.length} noun="block" onMore={() => setLimit(limit + BLOCKS_PER_PAGE)} />
       {json !== undefined && <Text key={view} text={json} json />}
       {view === 'Table' && table && <Records table={table} />}
-      {view === 'Content' && (
-        <>
-          {content.length === 0 && <p class="result-note">The tool returned no content.</p>}
-          {content.slice(0, limit).map((block) => (
-            <Block block={block} onOpenResource={onOpenResource} />
-          ))}
-          <More shown={limit} total={content.length} noun="block" onMore={() => setLimit(limit + BLOCKS_PER_PAGE)} />
-        </>
-      )}
     </>
   );
 }
