@@ -96,6 +96,7 @@ describe('expectations', () => {
     [{ contains: ['Sunny\nCafé', 'unn'] }, true],
     [{ contains: 'sunny' }, false],
     [{ contains: ['Sunny', 'Rain'] }, false],
+    [{ contains: '"list"' }, false],
     [{ isError: true }, false],
     [{ structuredContent: { none: null, list: [{ c: 3 }] } }, true],
     [{ structuredContent: { a: '1' } }, false],
@@ -108,6 +109,15 @@ describe('expectations', () => {
   it('fails on an error that was not expected, whatever its text holds', () => {
     assert.match(mismatchesOf({ ...result, isError: true }, { contains: 'Sunny' })[0].message, /reported an error/);
     assert.deepEqual(mismatchesOf({ ...result, isError: true }, { contains: 'Sunny', isError: true }), []);
+  });
+
+  it('looks in the structured content when there is no text', () => {
+    assert.deepEqual(mismatchesOf({ ...result, content: [] }, { contains: '{"a":1,"list"' }), []);
+  });
+
+  it('shows the text in a diff as the server wrote it', () => {
+    const text = '{"2": 1.10, "1": 1e400, "1": 0}';
+    assert.equal(mismatchesOf({ content: [{ type: 'text', text }] }, { contains: '1.1,' })[0].actual, text);
   });
 
   it('shows only the expected keys in a diff', () => {

@@ -1,7 +1,7 @@
 import type { CallOutcome } from '../../shared/calls';
 import { isObject } from '../../shared/json';
 import type { ToolResult } from '../../shared/mcp';
-import { resultText } from '../../shared/results';
+import { contentText } from '../../shared/results';
 import { clip, messageOf } from '../../shared/text';
 import { canonicalJson } from '../hash';
 import type { Registry, ServerState } from '../servers/types';
@@ -36,11 +36,18 @@ function project(actual: unknown, expected: unknown): unknown {
   return Object.fromEntries(names.map((name) => [name, project(actual[name], expected[name])]));
 }
 
+/** What `contains` looks in. Structured content counts only without text, or it could hide a text that went wrong. */
+export function checkedText({ content, structuredContent }: ToolResult): string {
+  const hasText = content.some((block) => block.type === 'text' && block.text);
+  const data = hasText || structuredContent === undefined ? [] : [JSON.stringify(structuredContent)];
+  return [...content.map(contentText), ...data].join('\n');
+}
+
 export function mismatchesOf(
   result: ToolResult,
   { contains = [], isError = false, structuredContent }: Expectation = {},
 ): Mismatch[] {
-  const text = resultText(result);
+  const text = checkedText(result);
   const actual = clip(text, MAX_SHOWN);
   if (result.isError && !isError) return [{ message: `The tool reported an error: ${clip(text, 2000)}` }];
   const mismatches: Mismatch[] = [];

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import { SAVED_CALLS_FILE } from '../../core/calls/location';
+import { checkedText } from '../../core/calls/replay';
 import {
   appendCall,
   parseSavedCalls,
@@ -12,7 +13,6 @@ import {
 import { Failure } from '../../shared/failure';
 import { positionOf } from '../../shared/form-json';
 import type { ToolResult } from '../../shared/mcp';
-import { resultText } from '../../shared/results';
 import { clip } from '../../shared/text';
 import type { Host } from '../host';
 import { plain } from '../notify';
@@ -35,7 +35,7 @@ async function pickFolder(host: Host, server: string): Promise<vscode.WorkspaceF
 
 async function pickExpectation(result: ToolResult | undefined): Promise<Expectation | undefined> {
   const base = result?.isError ? { isError: true } : {};
-  const text = result ? resultText(result) : '';
+  const text = result ? checkedText(result) : '';
   const structuredContent = result?.structuredContent;
   const contains = { label: 'The text contains…', detail: plain(clip(text, 120)), expect: base };
   const items: (vscode.QuickPickItem & { expect: Expectation })[] = [
