@@ -4,6 +4,7 @@ import { visible } from '../core/config/words';
 import { requireTool } from '../core/tools/lookup';
 import type { ApprovalAnswer, ApprovalRequest } from '../shared/calls';
 import { Failure } from '../shared/failure';
+import { messageOf } from '../shared/text';
 import type { Host } from './host';
 import { review } from './review';
 
@@ -33,6 +34,15 @@ export function createApi(host: Host): McpAgentApi {
   function removeServer(name: string): void {
     if (!settings.runtime.delete(name)) throw new Failure(`No server named "${name}" was added through the API.`);
     settings.reload();
+  }
+
+  /** The listener runs inside a server's change of state, which its failure must not break. */
+  async function notify(listener: () => unknown): Promise<void> {
+    try {
+      await listener();
+    } catch (error) {
+      host.ports.log.write('warn', `Another extension's onDidChangeTools listener failed: ${messageOf(error)}`);
+    }
   }
 
   return {
@@ -75,7 +85,7 @@ export function createApi(host: Host): McpAgentApi {
       return catalog.onChange(() => {
         if (tools === catalog.all) return;
         tools = catalog.all;
-        listener();
+        void notify(listener);
       });
     },
   };

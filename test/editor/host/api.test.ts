@@ -44,6 +44,23 @@ describe('the extension in its host', () => {
     await until(() => isGone(readJournal(journal).pids[0]));
   });
 
+  it("keeps a server and the other listeners going when an extension's listener fails", async () => {
+    let changes = 0;
+    const listeners = [
+      () => assert.fail('thrown on purpose'),
+      () => Promise.reject(new Error('rejected on purpose')),
+      () => changes++,
+    ].map((listener) => api.onDidChangeTools(listener));
+    try {
+      await api.addServer({ name: 'box', ...toolbox('--only', 'echo') });
+      assert.equal((await api.callTool('echo', { text: 'hi' })).content[0].text, 'hi');
+      api.removeServer('box');
+      assert.equal(changes, 2);
+    } finally {
+      for (const listener of listeners) listener.dispose();
+    }
+  });
+
   it('connects later when asked to, and adds nothing that fails', async () => {
     const journal = join(tempDir(), 'journal');
     const name = await api.addServer(toolbox('--only', 'count', '--journal', journal), { connect: false });
