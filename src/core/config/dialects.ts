@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from '../../shared/json';
 import type { Source } from './spec';
-import { mapStrings, mapValues } from './variables';
+import { escapeVariables, mapStrings, mapValues } from './variables';
 
 /** How one client's configuration differs from ours. */
 export interface Dialect {
@@ -37,7 +37,7 @@ export const DIALECTS: Dialect[] = [
   {
     client: 'Claude Desktop',
     user: ['<config>/Claude/claude_desktop_config.json'],
-    variables: (text) => text.replace(/\$\{(?=[A-Za-z_]\w*[:}])/g, '$$$${'),
+    variables: escapeVariables,
   },
   {
     client: 'Cline',
@@ -46,17 +46,34 @@ export const DIALECTS: Dialect[] = [
       `${EDITOR_STORAGE}/saoudrizwan.claude-dev/settings/cline_mcp_settings.json`,
     ],
     untypedUrl: 'sse',
+    variables: (text) => escapeVariables(text, ['env']),
   },
-  { client: 'Roo', workspace: ['.roo/mcp.json'] },
-  { client: 'Windsurf', user: ['~/.codeium/windsurf/mcp_config.json'] },
+  {
+    client: 'Roo',
+    workspace: ['.roo/mcp.json'],
+    variables: (text) => escapeVariables(text, ['env', 'workspaceFolder']),
+  },
+  {
+    client: 'Windsurf',
+    user: ['~/.codeium/windsurf/mcp_config.json'],
+    variables: (text) => escapeVariables(text, ['env', 'file']),
+  },
   {
     client: 'Gemini CLI',
     workspace: ['.gemini/settings.json'],
     user: ['~/.gemini/settings.json'],
     timeoutInMs: true,
-    variables: (text) => text.replace(/\$([A-Za-z_]\w*)/g, '$${$1}'),
+    // It leaves an unset name as text, so `pa$sword` is most likely a password.
+    variables: (text) =>
+      text.replace(/\$([A-Z_][A-Z\d_]*)\b/g, '$${$1}').replace(/(?<=^|[\s=/])\$([A-Za-z_]\w*)/g, '$${env:$1}'),
   },
-  { client: 'Codex', workspace: ['.codex/config.toml'], user: ['~/.codex/config.toml'], root: 'mcp_servers' },
+  {
+    client: 'Codex',
+    workspace: ['.codex/config.toml'],
+    user: ['~/.codex/config.toml'],
+    root: 'mcp_servers',
+    variables: escapeVariables,
+  },
   {
     client: 'Continue',
     workspace: ['.continue/mcpServers/*'],
@@ -157,7 +174,8 @@ export function translate(raw: JsonObject, dialect?: Dialect): Translated {
       written.set(ours, path);
     }
   };
-  for (const [key, value] of Object.entries(raw)) {
+  // First, since some keys turn into variables of ours.
+  for (const [key, value] of Object.entries(dialect?.variables ? mapStrings(raw, dialect.variables) : raw)) {
     if (key !== 'transport' || !isObject(value)) take(key, value, [key]);
     else for (const [inner, item] of Object.entries(value)) take(inner, item, [key, inner]);
   }
@@ -173,5 +191,5 @@ export function translate(raw: JsonObject, dialect?: Dialect): Translated {
   }
   if (dialect.timeoutInMs && 'timeout' in entry) entry.timeout = scaled(entry.timeout);
   if (dialect.untypedUrl && 'url' in entry) entry.type ??= dialect.untypedUrl;
-  return { entry: dialect.variables ? mapStrings(entry, dialect.variables) : entry, written, unknown };
+  return { entry, written, unknown };
 }

@@ -5,7 +5,8 @@ import { readEntry, type EntryContext } from './entry';
 import { defaultName } from './names';
 import { wordsOf } from './server-string';
 import type { Definition } from './spec';
-import { constantName, hasVariable, mapStrings, replaceVariables } from './variables';
+import { percentDecode } from './url';
+import { constantName, mapStrings, replaceVariables, variablesIn, type Variable } from './variables';
 
 /** A server on its way into the settings. */
 export interface Draft {
@@ -26,10 +27,6 @@ export function draftOf({ raw, key }: Written, context: EntryContext): Draft | {
 const PLACEHOLDER =
   /^(<[^<>]+>|\[[\w -]+\]|\{\{?[\w -]+\}\}?|([a-z]{2,10}[-_]){0,2}(your[-_ ][\w -]*|x{3,}|\.{3}|…|\*{3,})|(insert|replace|paste|enter|add)[-_ ][\w -]*|[\w -]*[-_ ]here|(api[-_]?)?(key|token))$/i;
 
-/** What a README leaves for the reader to fill in, other than credentials. */
-export const BLANK =
-  /<[A-Za-z][\w -]{1,60}>|(?<!\$)\{[A-Z]+_[A-Z_]+\}|\bYOUR_[A-Z_]+\b|(?<![\w.])(\/(absolute|full))?\/path\/to\/[^\s"']*|\/Users\/username\b[^\s"']*/gi;
-
 /** Chooses the name under which a value is kept. A value that is not known yet is asked for at the first start. */
 export type Keep = (name: string, value?: string) => string;
 
@@ -41,11 +38,34 @@ export function secretName(server: string, name: string): string {
   return /^[A-Z]/.test(full) ? full : `MCP_${full}`;
 }
 
+/**
+ * The credential that the server is to get, from its decoded and its written form; undefined if a variable supplies it.
+ * Amid other characters, `${b}` belongs to the password, unless the name is set or is written as a constant.
+ */
+export function plainCredential(
+  value: string,
+  written: string,
+  { env: own, envFile }: Definition,
+  env: NodeJS.ProcessEnv,
+): string | undefined {
+  const isText = ({ kind, name, fallback }: Variable) =>
+    kind === 'bare' &&
+    fallback === undefined &&
+    /[a-z]/.test(name) &&
+    !envFile &&
+    (own[name] ?? env[name]) === undefined;
+  const hasOtherCharacters = replaceVariables(written, () => '') !== '';
+  if (!variablesIn(written).every((variable) => hasOtherCharacters && isText(variable))) return undefined;
+  const text = replaceVariables(written, () => undefined, { unescape: true });
+  return value === written ? text : percentDecode(text);
+}
+
 /** Replaces each written credential, placeholder for one, and input with a `${secret:NAME}`. */
-export function withSecrets({ name: server, definition }: Draft, keep: Keep): Definition {
-  const { inputs = [], ...rest } = mapCredentials(definition, (value, name) => {
-    if (hasVariable(value)) return undefined;
-    return `\${secret:${keep(secretName(server, name), PLACEHOLDER.test(value) ? undefined : value)}}`;
+export function withSecrets({ name: server, definition }: Draft, keep: Keep, env: NodeJS.ProcessEnv = {}): Definition {
+  const { inputs = [], ...rest } = mapCredentials(definition, (value, name, written = value) => {
+    const credential = plainCredential(value, written, definition, env);
+    if (credential === undefined) return undefined;
+    return `\${secret:${keep(secretName(server, name), PLACEHOLDER.test(credential) ? undefined : credential)}}`;
   });
   const values = new Map(
     inputs.map(({ id, password, default: preset }) => [

@@ -53,6 +53,12 @@ const ADVICE: Record<string, string> = {
   EndOfFileExpected: 'there is text after the last }',
 };
 
+/** Whether a number there is passed on as text, and would change on the way: a long id, or the version 3.10. */
+export function isAlteredText(path: readonly unknown[], written: string): boolean {
+  const isText = path.slice(-2).some((key) => /^(args|command|env|environment|headers)$/.test(String(key)));
+  return isText && String(Number(written)) !== written;
+}
+
 /** Reads JSON with comments and trailing commas. After a syntax error it gives what can still be read. */
 export function parseJsonc(written: string, name: string): { value: unknown; problems: EntryProblem[] } {
   // Web pages indent with no-break spaces.
@@ -66,6 +72,8 @@ export function parseJsonc(written: string, name: string): { value: unknown; pro
   };
   const end = () => void open.pop();
   let broken = false;
+  const quoted: string[] = [];
+  let copied = 0;
   visit(
     text,
     {
@@ -80,6 +88,12 @@ export function parseJsonc(written: string, name: string): { value: unknown; pro
         }
         open.at(-1)?.add(key);
       },
+      onLiteralValue(value, offset, length, _line, _column, path) {
+        const written = text.slice(offset, offset + length);
+        if (typeof value !== 'number' || !isAlteredText(path(), written)) return;
+        quoted.push(text.slice(copied, offset), `"${written}"`);
+        copied = offset + length;
+      },
       onError(code, offset, _length, line) {
         const fenced = text.startsWith('```', offset) ? 'remove the ``` lines around the JSON' : undefined;
         const advice = fenced ?? ADVICE[printParseErrorCode(code)] ?? 'this is not valid JSON';
@@ -89,5 +103,5 @@ export function parseJsonc(written: string, name: string): { value: unknown; pro
     },
     options,
   );
-  return { value: parse(text, [], options), problems };
+  return { value: parse(quoted.join('') + text.slice(copied), [], options), problems };
 }

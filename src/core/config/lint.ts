@@ -1,10 +1,11 @@
-import { getNodeValue, type Edit, type Node } from 'jsonc-parser';
+import { getNodePath, getNodeValue, type Edit, type Node } from 'jsonc-parser';
 import { mapCredentials } from './credentials';
 import type { Dialect } from './dialects';
 import { entriesOfFile, inputsOfFile, listEntries } from './document';
-import { secretName } from './draft';
+import { plainCredential, secretName } from './draft';
 import { memberOf, nodeAt, treeOf } from './edit';
 import { readEntry, type EntryProblem } from './entry';
+import { isAlteredText } from './files';
 import { unsetVariable } from './mistake';
 import { defaultName } from './names';
 import { isFile, isLocal, locate, SCRIPT, withPlaces } from './paths';
@@ -78,7 +79,8 @@ export function lint(text: string, context: LintContext): Finding[] {
     const { name, definition, problems } = readEntry(raw, key, { exists, dialect, inputs });
     const findings = problems.map((problem) => place(problem, node));
     if (!definition) return findings;
-    findings.push(...plainCredentials(name ?? defaultName(definition), definition, node, !dialect));
+    findings.push(...plainCredentials(name ?? defaultName(definition), definition, node, context));
+    if (!dialect) findings.push(...alteredNumbers(node, text));
     if (!definition.disabled)
       findings.push(...missingScript(definition, node, folder), ...unsetVariables(definition, node, context));
     return findings.map((finding) => ({ ...finding, entry: path }));
@@ -126,10 +128,12 @@ function place({ severity, message, at = [], correction }: EntryProblem, entry: 
   return { severity, message, ...spanOf(spot.node), remedy: { kind: 'replace', spot, to: correction.to } };
 }
 
-function plainCredentials(server: string, definition: Definition, entry: Node, ours: boolean): Finding[] {
+function plainCredentials(server: string, definition: Definition, entry: Node, { shape, env }: LintContext): Finding[] {
+  const ours = Array.isArray(shape);
   const findings: Finding[] = [];
-  mapCredentials(definition, (value, name, written = value) => {
-    if (!value || hasVariable(value)) return undefined;
+  mapCredentials(definition, (decoded, name, written = decoded) => {
+    const value = plainCredential(decoded, written, definition, env);
+    if (!value) return undefined;
     const spot = spotOf(entry, written);
     // Other clients read this file too, and know no ${secret:NAME}.
     const advice = ours ? 'move it to secret storage' : 'use an input or an environment variable';
@@ -142,6 +146,16 @@ function plainCredentials(server: string, definition: Definition, entry: Node, o
     return undefined;
   });
   return findings;
+}
+
+/** The editor reads the settings itself, and hands over a number without its spelling. */
+function alteredNumbers(node: Node, text: string): Finding[] {
+  if (node.type !== 'number') return (node.children ?? []).flatMap((child) => alteredNumbers(child, text));
+  const written = text.slice(node.offset, node.offset + node.length);
+  if (!isAlteredText(getNodePath(node), written)) return [];
+  const message = `The server would get ${String(node.value)}: put ${written} in double quotes.`;
+  const spot = { node, from: String(node.value), index: 0 };
+  return [{ severity: 'error', message, ...spanOf(node), remedy: { kind: 'replace', spot, to: written } }];
 }
 
 function missingScript({ target, cwd }: Definition, entry: Node, folder?: string): Finding[] {

@@ -35,6 +35,11 @@ export function replaceVariables(
   return text.replace(VARIABLE, replace);
 }
 
+/** Makes plain text of what reads as a variable, apart from the kinds to keep. */
+export function escapeVariables(text: string, kept: string[] = []): string {
+  return text.replace(VARIABLE, (all) => (variablesIn(all).some(({ kind }) => kept.includes(kind)) ? all : `$${all}`));
+}
+
 /** A copy of any JSON value with each string in it changed. */
 export function mapStrings<T>(value: T, change: (text: string) => string): T {
   if (typeof value === 'string') return change(value) as T;

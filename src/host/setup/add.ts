@@ -1,13 +1,13 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
+import { fillBlanks } from '../../core/config/blanks';
 import { describeTarget } from '../../core/config/definition';
-import { BLANK, withSecrets, type Draft } from '../../core/config/draft';
+import type { Draft } from '../../core/config/draft';
 import { reachesInto, targetKey } from '../../core/config/merge';
 import { readPaste } from '../../core/config/paste';
 import { isInside, portablePath } from '../../core/config/paths';
 import { folderOf } from '../../core/config/read';
 import { existsIn } from '../../core/config/server-string';
-import { mapStrings } from '../../core/config/variables';
 import type { Server } from '../../core/servers/types';
 import { Failure } from '../../shared/failure';
 import { clip, count, messageOf } from '../../shared/text';
@@ -33,7 +33,7 @@ export async function addServer(host: Host, text?: unknown): Promise<void> {
     validateInput: (value) => preview(host, value),
   });
   if (!typed?.trim()) return;
-  const drafts = await fillBlanks(await read(host, await withLineBreaks(typed)));
+  const drafts = await fillBlanks(await read(host, await withLineBreaks(typed)), askForBlank);
   if (!drafts) return;
   try {
     await add(host, drafts, () =>
@@ -71,28 +71,9 @@ async function withLineBreaks(typed: string): Promise<string> {
   return copied.replace(/\s/g, '') === typed.replace(/\s/g, '') ? copied : typed;
 }
 
-/** Asks for what the README left open, such as `/path/to/folder`. Credentials are asked for at the first start. */
-async function fillBlanks(drafts: Draft[]): Promise<Draft[] | undefined> {
-  const answers = new Map<string, string>();
-  for (const draft of drafts) {
-    const blanks: string[] = [];
-    mapStrings(
-      withSecrets(draft, (name) => name),
-      (text) => text.replace(BLANK, (blank) => (blanks.push(blank), blank)),
-    );
-    for (const blank of blanks) {
-      const prompt = plain(`What should stand for ${blank} in ${draft.name}?`);
-      const answer =
-        answers.get(blank) ??
-        (await vscode.window.showInputBox({ title: 'Add MCP server', prompt, value: blank, ignoreFocusOut: true }));
-      if (answer === undefined) return undefined;
-      answers.set(blank, answer.trim());
-    }
-  }
-  return drafts.map(({ name, definition }) => ({
-    name,
-    definition: mapStrings(definition, (text) => text.replace(BLANK, (blank) => answers.get(blank) ?? blank)),
-  }));
+function askForBlank(blank: string, server: string): Thenable<string | undefined> {
+  const prompt = plain(`What should stand for ${blank} in ${server}?`);
+  return vscode.window.showInputBox({ title: 'Add MCP server', prompt, value: blank, ignoreFocusOut: true });
 }
 
 export async function addScript(host: Host, uri = vscode.window.activeTextEditor?.document.uri): Promise<void> {

@@ -42,7 +42,7 @@ export async function saveDrafts(host: Host, drafts: Draft[], place: Place): Pro
       let { name } = draft;
       for (let number = 2; taken.has(name); number++) name = `${draft.name}-${number}`;
       taken.add(name);
-      const definition = await keepSecrets(host, (keep) => withSecrets(draft, keep));
+      const definition = await keepSecrets(host, (keep) => withSecrets(draft, keep, host.ports.env));
       text = applyEdits(text, addEntry(text, path, name, entryOf(definition), name !== defaultName(definition)));
     }
     const paths = (of: string) => entriesInText(of, path).entries.map((entry) => entry.path);
