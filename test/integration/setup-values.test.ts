@@ -1,5 +1,6 @@
 // What a server's process gets, after its entry has been imported, pasted or mended.
 import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { applyEdits, parse } from 'jsonc-parser';
@@ -70,6 +71,13 @@ describe('values on their way into the settings', () => {
   ])
     it(`imports ${password}, which is text to ${client}`, async () =>
       assertArrives(password, saved(await imported(FILES[client](holding(password))))));
+
+  it('does not import a password that was garbled by its encoding', async () => {
+    const home = tempDir();
+    writeFileSync(join(home, 'mcp.json'), JSON.stringify(json(holding('Zürich'))), 'latin1');
+    const [{ entries }] = await findImports({ home, profile: home, folders: [], platform: 'linux', env: {} });
+    assert.match(entries[0].problem, /save its file as UTF-8/);
+  });
 
   it('adds a password from a snippet or a command line', async () => {
     await assertArrives('a${b}c', saved(await pasted(JSON.stringify(holding('a${b}c')))));

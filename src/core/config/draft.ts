@@ -18,6 +18,8 @@ export interface Draft {
 export function draftOf({ raw, key }: Written, context: EntryContext): Draft | { name?: string; problem: string } {
   const { name, definition, problems } = readEntry(raw, key, context);
   if (!definition) return { name, problem: problems.find(({ severity }) => severity === 'error')?.message ?? '' };
+  if (JSON.stringify(definition).includes('\ufffd'))
+    return { name, problem: 'The entry holds a character that could not be read: save its file as UTF-8.' };
   const computed = definition.inputs?.find(({ command }) => command);
   if (computed)
     return { name, problem: `The input "${computed.id}" runs a command, which settings cannot: put its value in.` };
