@@ -176,7 +176,8 @@ export class Connection {
 
   /** Reports the resource to `onResourceUpdate` until the signal aborts. */
   async follow(uri: string, signal: AbortSignal): Promise<void> {
-    if (!this.capabilities.resources?.subscribe) return;
+    if (!this.capabilities.resources?.subscribe)
+      throw new Failure(`${this.context.log.server} does not report changes.`);
     if (this.isModern) {
       const until = AbortSignal.any([signal, this.lifetime.signal]);
       return this.listen({ resourceSubscriptions: [uri] }, until, () => this.onResourceUpdate?.(uri));

@@ -1,9 +1,11 @@
+import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { fileNameOf } from '../../core/calls/file-names';
+import type { Server } from '../../core/servers/types';
 import { Failure } from '../../shared/failure';
 import type { ResourceContents } from '../../shared/mcp';
-import { messageOf } from '../../shared/text';
 import type { Host } from '../host';
+import { Subscription } from './subscription';
 
 // The editor's own MCP client has taken `mcp-resource`.
 const RESOURCE_SCHEME = 'mcp-agent-resource';
@@ -38,6 +40,12 @@ function documentUri(key: string, name: string, isBinary: boolean): vscode.Uri {
   return vscode.Uri.from({ scheme: RESOURCE_SCHEME, ...place });
 }
 
+function resourceOf(key: string): { name: string; uri: string } {
+  const [name, uri] = JSON.parse(key || '[]') as string[];
+  if (name === undefined || uri === undefined) throw vscode.FileSystemError.FileNotFound();
+  return { name, uri };
+}
+
 function readOnly(uri: vscode.Uri): never {
   throw vscode.FileSystemError.NoPermissions(uri);
 }
@@ -47,6 +55,8 @@ export class Documents {
   private readonly changed = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
   /** By the document's key. */
   private readonly reads = new Map<string, Promise<Snapshot>>();
+  /** By the name in a document's key, which a renamed server no longer has. */
+  private readonly lastServers = new Map<string, Server>();
   private readonly results = new Map<string, string>();
   private readonly registrations: vscode.Disposable;
   private opened = 0;
@@ -77,9 +87,13 @@ export class Documents {
 
   async openResource(server: string, uri: string): Promise<void> {
     const key = JSON.stringify([server, uri]);
-    const { contents } = await this.read(key);
+    this.reads.delete(key);
+    const { contents } = await this.read(key, { byUser: true });
     const shown = contents.length === 1 ? { ...contents[0], uri } : { uri, mimeType: 'application/json', text: '' };
-    await vscode.commands.executeCommand('vscode.open', documentUri(key, fileNameOf(shown), shown.text === undefined));
+    const document = documentUri(key, fileNameOf(shown), shown.text === undefined);
+    // The editor does not read a document again that is already open.
+    this.changed.fire([{ type: vscode.FileChangeType.Changed, uri: document }]);
+    await vscode.commands.executeCommand('vscode.open', document);
   }
 
   async openText(title: string, text: string): Promise<void> {
@@ -98,16 +112,19 @@ export class Documents {
     this.registrations.dispose();
   }
 
-  private target(key: string) {
-    const [name, uri] = JSON.parse(key || '[]') as string[];
-    if (name === undefined || uri === undefined) throw vscode.FileSystemError.FileNotFound();
-    const server = this.host.registry.get(name);
+  private serverOf(name: string, { byUser = false } = {}): Server {
+    const { registry, settings } = this.host;
+    const server = registry.get(name) ?? registry.servers.find((one) => one === this.lastServers.get(name));
     if (!server) throw new Failure(`No server is named "${name}". Check mcpAgent.servers in your settings.`);
-    return { server, uri };
+    this.lastServers.set(name, server);
+    if (!byUser && server.state.kind === 'idle' && settings.beingTyped.has(server.spec.name))
+      throw new Failure(`The entry of ${server.spec.name} is being edited.`);
+    return server;
   }
 
-  private read(key: string): Promise<Snapshot> {
-    const { server, uri } = this.target(key);
+  private read(key: string, how?: { byUser: boolean }): Promise<Snapshot> {
+    const { name, uri } = resourceOf(key);
+    const server = this.serverOf(name, how);
     const known = this.reads.get(key);
     if (known) return known;
     const reading = server
@@ -120,22 +137,22 @@ export class Documents {
   }
 
   private follow(document: vscode.Uri): vscode.Disposable {
+    const key = keyOf(document);
+    // The editor also watches folders.
+    if (!key) return vscode.Disposable.from();
+    const { name, uri } = resourceOf(key);
     let timer: NodeJS.Timeout | undefined;
     const reload = () => {
       timer = undefined;
-      this.reads.delete(keyOf(document));
+      this.reads.delete(key);
       this.changed.fire([{ type: vscode.FileChangeType.Changed, uri: document }]);
     };
-    const subscribe = async () => {
-      const { server, uri } = this.target(keyOf(document));
-      return server.followResource(uri, () => void (timer ??= setTimeout(reload, FRESH_MS)));
-    };
-    const following = subscribe().catch((error) =>
-      this.host.ports.log.write('debug', `A resource is not followed: ${messageOf(error)}`),
-    );
-    return new vscode.Disposable(() => {
-      clearTimeout(timer);
-      void following.then((stop) => stop?.());
+    const subscription = new Subscription(this.host, {
+      label: posix.basename(document.path),
+      uri,
+      server: () => this.serverOf(name),
+      onUpdate: () => void (timer ??= setTimeout(reload, FRESH_MS)),
     });
+    return vscode.Disposable.from(subscription, { dispose: () => clearTimeout(timer) });
   }
 }
