@@ -4,6 +4,7 @@ import { readConfig, WORKSPACE_FILES } from '../core/config/read';
 import type { Config, SettingsLayer, Workspace } from '../core/config/spec';
 import type { Registry } from '../core/servers/types';
 import { Emitter } from '../shared/emitter';
+import { Typing } from './typing';
 
 type Field = 'globalValue' | 'workspaceValue' | 'workspaceFolderValue';
 
@@ -34,22 +35,28 @@ export class Settings {
   workspace: Workspace = { folders: [], trusted: false };
   /** Entries added through the extension API, by server name. */
   readonly runtime = new Map<string, { entry: unknown; later: boolean }>();
+  /** The servers whose entry is being typed, which nothing but the user may start. */
+  beingTyped = new Set<string>();
+  readonly typing: Typing;
   private readonly changed = new Emitter();
   readonly onChange = this.changed.on;
 
   constructor(
-    { subscriptions }: vscode.ExtensionContext,
+    context: vscode.ExtensionContext,
     private readonly registry: Registry,
   ) {
     const reload = () => this.reload();
+    this.typing = new Typing(context, reload);
     const files = vscode.workspace.createFileSystemWatcher(`**/{${WORKSPACE_FILES.join(',')}}`);
-    subscriptions.push(
+    context.subscriptions.push(
       files,
       files.onDidChange(reload),
       files.onDidCreate(reload),
       files.onDidDelete(reload),
       vscode.workspace.onDidChangeWorkspaceFolders(reload),
       vscode.workspace.onDidGrantWorkspaceTrust(reload),
+      // The typing may have ended in another window.
+      vscode.window.onDidChangeWindowState(({ focused }) => focused && this.beingTyped.size > 0 && reload()),
       vscode.workspace.onDidChangeConfiguration((event) => {
         if (['servers', 'pythonPath'].some((key) => event.affectsConfiguration(`mcpAgent.${key}`))) reload();
       }),
@@ -68,7 +75,8 @@ export class Settings {
       servers: Object.fromEntries(added.map(([name, { entry }]) => [name, entry])),
     };
     this.config = readConfig([...readLayers(folders), runtime], this.workspace);
-    const later = added.filter(([, server]) => server.later).map(([name]) => name);
+    this.beingTyped = new Set(this.typing.among(this.config.servers, valuesIn('globalValue')));
+    const later = [...added.filter(([, server]) => server.later).map(([name]) => name), ...this.beingTyped];
     this.registry.update(this.config.servers, this.workspace, { later });
     this.changed.fire();
   }

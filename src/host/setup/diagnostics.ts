@@ -9,10 +9,10 @@ import { Failure } from '../../shared/failure';
 import { registerCommands } from '../commands';
 import type { Host } from '../host';
 import { isBlocked } from '../states';
-import { kindOf, rangeOf, SELECTOR } from './documents';
+import { editorUri, kindOf, rangeOf, SELECTOR } from './documents';
 import { isAt } from './save';
 import { keepSecrets } from './secrets';
-import { eventually, rereadUserSettings } from './settings-file';
+import { editorOf, eventually } from './settings-file';
 
 const TYPING_PAUSE_MS = 250;
 const SEVERITIES = { error: vscode.DiagnosticSeverity.Error, warning: vscode.DiagnosticSeverity.Warning };
@@ -36,10 +36,9 @@ function diagnosticOf(document: vscode.TextDocument, finding: Finding): vscode.D
   return diagnostic;
 }
 
-function editOf(document: vscode.TextDocument, spot: Spot, to: string): vscode.WorkspaceEdit {
-  const edit = new vscode.WorkspaceEdit();
-  edit.replace(document.uri, rangeOf(document, spot.node), rewrite(spot, to).content);
-  return edit;
+/** Through the editor, since an edit by address can reach a second copy of the file: see `editorOf`. */
+async function replace(uri: vscode.Uri, range: vscode.Range, text: string): Promise<boolean> {
+  return (await editorOf(uri)).edit((edit) => edit.replace(range, text));
 }
 
 export function registerDiagnostics(host: Host): vscode.Disposable[] {
@@ -49,7 +48,7 @@ export function registerDiagnostics(host: Host): vscode.Disposable[] {
     collection.clear();
     for (const document of vscode.workspace.textDocuments.filter(kindOf)) {
       collection.set(
-        document.uri,
+        editorUri(document),
         findingsOf(host, document).map((finding) => diagnosticOf(document, finding)),
       );
     }
@@ -64,6 +63,7 @@ export function registerDiagnostics(host: Host): vscode.Disposable[] {
   // The command gets a position, so that the credential never travels as its argument.
   registerCommands(host, {
     moveToSecret: (uri: vscode.Uri, offset: number, index: number) => moveToSecret(host, uri, offset, index),
+    replaceInSettings: replace,
   });
   const provideCodeActions = async (document: vscode.TextDocument, range: vscode.Range) => {
     const here = findingsOf(host, document).filter((finding) => rangeOf(document, finding).intersection(range));
@@ -76,9 +76,6 @@ export function registerDiagnostics(host: Host): vscode.Disposable[] {
     vscode.workspace.onDidCloseTextDocument(checkIfOurs),
     vscode.workspace.onDidChangeTextDocument(({ document }) => checkIfOurs(document)),
     vscode.window.onDidChangeActiveTextEditor((editor) => editor && checkIfOurs(editor.document)),
-    vscode.workspace.onDidSaveTextDocument(
-      (document) => kindOf(document) && !kindOf(document)?.file && rereadUserSettings(),
-    ),
     host.settings.onChange(checkSoon),
     vscode.languages.registerCodeActionsProvider(
       SELECTOR,
@@ -90,25 +87,25 @@ export function registerDiagnostics(host: Host): vscode.Disposable[] {
 
 async function actionsFor(host: Host, document: vscode.TextDocument, finding: Finding): Promise<vscode.CodeAction[]> {
   const { remedy } = finding;
-  const action = (title: string, effect: Partial<vscode.CodeAction>) =>
-    Object.assign(
-      new vscode.CodeAction(title, vscode.CodeActionKind.QuickFix),
-      { diagnostics: [diagnosticOf(document, finding)], isPreferred: true },
-      effect,
-    );
+  const action = (title: string, command: string, ...args: unknown[]) =>
+    Object.assign(new vscode.CodeAction(title, vscode.CodeActionKind.QuickFix), {
+      diagnostics: [diagnosticOf(document, finding)],
+      isPreferred: true,
+      command: { title, command: `mcpAgent.${command}`, arguments: [document.uri, ...args] },
+    });
   const change = (spot: Spot, to: string) =>
-    action(`Change to ${to.replace(/^\{|:$/g, '')}`, { edit: editOf(document, spot, to) });
+    action(
+      `Change to ${to.replace(/^\{|:$/g, '')}`,
+      'replaceInSettings',
+      rangeOf(document, spot.node),
+      rewrite(spot, to).content,
+    );
   if (!remedy) return [];
   const { spot } = remedy;
   if (remedy.kind === 'replace') return [change(spot, remedy.to)];
   if (remedy.kind === 'findScript')
     return (await scriptsLike(spot.from, folderFor(host, document))).map((path) => change(spot, path));
-  const title = 'Move to secret storage';
-  return [
-    action(title, {
-      command: { title, command: 'mcpAgent.moveToSecret', arguments: [document.uri, spot.node.offset, spot.index] },
-    }),
-  ];
+  return [action('Move to secret storage', 'moveToSecret', spot.node.offset, spot.index)];
 }
 
 /** Scripts of the same name in another folder, or of nearly that name. */
@@ -141,7 +138,8 @@ async function moveToSecret(host: Host, uri: vscode.Uri, offset: number, index: 
   if (remedy?.kind !== 'storeSecret') throw changed;
   const name = await keepSecrets(host, (keep) => keep(remedy.name, remedy.value));
   if (document.version !== version) throw changed;
-  if (!(await vscode.workspace.applyEdit(editOf(document, remedy.spot, `\${secret:${name}}`)))) throw changed;
+  const { content } = rewrite(remedy.spot, `\${secret:${name}}`);
+  if (!(await replace(uri, rangeOf(document, remedy.spot.node), content))) throw changed;
   if (isDirty) return;
 
   // With no other edit in the file it is the same server as before, and needs no second acceptance.
@@ -153,7 +151,7 @@ async function moveToSecret(host: Host, uri: vscode.Uri, offset: number, index: 
   const before = current();
   const server = before && host.registry.get(before.name);
   const wasAllowed = server && !isBlocked(server);
-  await document.save();
+  await vscode.commands.executeCommand('workbench.action.files.save');
   if (!before || !wasAllowed) return;
   const after = await eventually(
     () => [current()].find((spec) => spec && definitionHash(spec) !== definitionHash(before)),

@@ -28,9 +28,19 @@ export function kindOf({ uri }: vscode.TextDocument): DocumentKind | undefined {
     const shape = is('.vscode/settings.json') ? serversPath(file) : LIVE_FILES.find(({ path }) => is(path))?.dialect;
     if (shape) return { shape, file, folder: folder.uri.fsPath };
   }
-  return /\/(User(\/profiles\/[^/]+)?|Machine)\/settings\.json$/.test(uri.path)
-    ? { shape: serversPath(file) }
-    : undefined;
+  return isUserSettings(uri) ? { shape: serversPath(file) } : undefined;
+}
+
+/** The user's own settings, local or remote. */
+export function isUserSettings({ path }: vscode.Uri): boolean {
+  return /\/(User(\/profiles\/[^/]+)?|Machine)\/settings\.json$/.test(path);
+}
+
+/** The address that the editor itself has for a document. code-server's user settings are remote, with no host. */
+export function editorUri({ uri }: vscode.TextDocument): vscode.Uri {
+  const isCodeServer = vscode.env.uiKind === vscode.UIKind.Web && uri.scheme === 'file';
+  const isOwn = isUserSettings(uri) && !uri.path.endsWith('/Machine/settings.json');
+  return isCodeServer && isOwn ? uri.with({ scheme: 'vscode-remote' }) : uri;
 }
 
 export function rangeOf(

@@ -8,7 +8,7 @@ import { pickServer } from '../commands';
 import type { Host, Node } from '../host';
 import { rangeOf } from './documents';
 import { rememberSecrets } from './secrets';
-import { editPlace, uriOf } from './settings-file';
+import { editorOf, editPlace, uriOf } from './settings-file';
 
 type Subject = Pick<ConfigProblem, 'source' | 'server' | 'at' | 'offset'>;
 
@@ -30,13 +30,16 @@ export async function openSetting(host: Host, target?: Node | string): Promise<v
 }
 
 async function reveal({ source, at = [], offset }: Subject): Promise<void> {
-  const document = await vscode.workspace.openTextDocument(await uriOf(source));
+  const editor = await editorOf(await uriOf(source));
+  const { document } = editor;
   const root = treeOf(document.getText());
   const node = nodeAt(root, [...source.path, ...at]) ?? nodeAt(root, source.path);
   const member = node && memberOf(node);
   const head = member?.type === 'property' ? member.children?.[0] : member;
   const span = offset === undefined && head && head !== root ? head : { offset: offset ?? 0, length: 0 };
-  await vscode.window.showTextDocument(document, { selection: rangeOf(document, span) });
+  const range = rangeOf(document, span);
+  editor.selection = new vscode.Selection(range.start, range.end);
+  editor.revealRange(range, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
 }
 
 export async function removeServer(host: Host, target?: Node | string): Promise<void> {

@@ -17,6 +17,14 @@ export function registerSetup(host: Host): void {
     clearSecret: async (target: Target) => (await import('./secrets')).clearSecret(host, target),
   });
 
+  // code-server misses a change to the user's settings unless its own settings editor made it.
+  if (vscode.env.uiKind === vscode.UIKind.Web) {
+    const profile = vscode.Uri.joinPath(host.context.globalStorageUri, '..', '..');
+    const watcher = vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(profile, 'settings.json'));
+    const reread = async () => (await import('./settings-file')).rereadUserSettings();
+    host.context.subscriptions.push(watcher, watcher.onDidChange(reread), watcher.onDidCreate(reread));
+  }
+
   // Diagnostics and lenses load when the first file that can hold servers is opened.
   const opened = vscode.workspace.onDidOpenTextDocument((document) => void annotateIfOurs(document));
   host.context.subscriptions.push(opened);

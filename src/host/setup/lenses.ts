@@ -13,6 +13,7 @@ import { isAt, specAt } from './save';
 type Lens = [title: string, command: string];
 
 const RESTART: Lens = ['Restart', 'restartServer'];
+const START: Lens = ['Start', 'startServer'];
 const STOP: Lens = ['Stop', 'stopServer'];
 const ACTIONS: Record<Server['state']['kind'], Lens[]> = {
   disabled: [],
@@ -22,7 +23,7 @@ const ACTIONS: Record<Server['state']['kind'], Lens[]> = {
   idle: [RESTART],
   starting: [STOP],
   running: [RESTART, STOP],
-  stopped: [['Start', 'startServer']],
+  stopped: [START],
   failed: [RESTART, ['Diagnose', 'diagnoseServer']],
 };
 
@@ -56,6 +57,8 @@ function lensesOf(host: Host, document: vscode.TextDocument): vscode.CodeLens[] 
     const lens = ([title, command]: Lens, tooltip?: string) =>
       new vscode.CodeLens(range, { title: plain(title), tooltip, command: `mcpAgent.${command}`, arguments: [name] });
     if (!isAt(source, position)) return [lens([`Not used: ${name} comes from ${source.label}`, 'openSetting'])];
+    if (state.kind === 'idle' && host.settings.beingTyped.has(name))
+      return [lens([`${name}: starts when you save or leave this file`, 'showLog']), lens(START)];
 
     const tools = isWorking(server) ? `, ${count(listing.tools.length, 'tool')}` : '';
     const reason = state.kind === 'failed' ? clip(state.message, 500) : 'Show the log';

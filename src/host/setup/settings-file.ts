@@ -40,6 +40,15 @@ export async function uriOf({ scope, file, label }: Place): Promise<vscode.Uri> 
   return isRemote ? shownBy('workbench.action.openRemoteSettingsFile', label, /\/Machine\/settings\.json$/) : local;
 }
 
+/**
+ * code-server has two addresses for the user's settings, which reach an extension as one. Showing the file a second time
+ * would open it under the other, and we would hear no more of either. So an editor that already shows it is used.
+ */
+export async function editorOf(uri: vscode.Uri): Promise<vscode.TextEditor> {
+  const active = vscode.window.activeTextEditor;
+  return active?.document.uri.toString() === uri.toString() ? active : vscode.window.showTextDocument(uri);
+}
+
 async function shownBy(command: string, label: string, path: RegExp): Promise<vscode.Uri> {
   await vscode.commands.executeCommand(command);
   const shown = () => [vscode.window.activeTextEditor?.document.uri].find((uri) => uri && path.test(uri.path));
@@ -88,7 +97,7 @@ export async function editPlace(place: Place, edit: (text: string) => Edit[] | P
   const before = new Set(tabs().map(pathOf));
   const uri = await uriOf(place);
   const refuse = async (message: string) => {
-    await vscode.window.showTextDocument(uri);
+    await editorOf(uri);
     return new Failure(message);
   };
   if (vscode.workspace.textDocuments.some((document) => document.isDirty && document.uri.path === uri.path)) {
