@@ -1,6 +1,6 @@
 import { createChats } from '../core/chat/chats';
 import type { Chat } from '../core/chat/types';
-import type { ApprovalAnswer, ApprovalRequest } from '../shared/calls';
+import { describeCredentials, type ApprovalAnswer, type ApprovalRequest } from '../shared/calls';
 import { duration, messageOf, oneLine } from '../shared/text';
 import type { CallItem } from '../shared/transcript';
 import { noteFailures } from './inspect';
@@ -18,11 +18,12 @@ const ANSWERS = new Map<string, 'once' | 'chat' | 'always'>([
   ['a', 'always'],
 ]);
 
-async function approve({ options, signal }: Session, request: ApprovalRequest): Promise<ApprovalAnswer> {
+async function approve({ options }: Session, request: ApprovalRequest, signal: AbortSignal): Promise<ApprovalAnswer> {
   if (options.yes) return { allow: 'once' };
   if (!isInteractive) return { allow: false, reason: 'there is no terminal to ask in, and --yes was not passed.' };
   const lines = [
     request.changes && `${request.tool} has changed since you allowed it:\n${request.changes}`,
+    request.credentials && describeCredentials(request),
     `Call ${request.tool} on ${request.server} with ${JSON.stringify(request.arguments, null, 2)}?`,
     `[y]es, ${request.canRemember ? 'for this [c]hat, [a]lways, ' : ''}[N]o, or a reason to deny:`,
   ];
@@ -34,11 +35,18 @@ async function approve({ options, signal }: Session, request: ApprovalRequest): 
 /** Reports calls, notices and waits on stderr, and answers what the calls ask. */
 function follow(session: Session, chat: Chat): void {
   const asked = new WeakSet<object>();
+  const questions = new Map<string, AbortController>();
   const isNew = (request: object) => !asked.has(request) && asked.add(request);
 
   async function onCall({ id, alias, state, arguments: args }: CallItem): Promise<void> {
-    if (state.phase === 'approval' && isNew(state.request))
-      chat.answerApproval(id, await approve(session, state.request));
+    // A grant, or a change of the tool, answers a question that may still be waiting for the terminal.
+    if (state.phase !== 'approval' || !asked.has(state.request)) questions.get(id)?.abort();
+    if (state.phase === 'approval' && isNew(state.request)) {
+      const open = new AbortController();
+      questions.set(id, open);
+      const answer = await approve(session, state.request, open.signal);
+      if (!open.signal.aborted) chat.answerApproval(id, answer);
+    }
     if (state.phase === 'running' && state.elicitation && isNew(state.elicitation))
       chat.answerElicitation(id, await session.ports.ask.elicit(state.elicitation, session.signal));
     if (state.phase !== 'done' || !isNew(state.outcome)) return;
@@ -75,7 +83,7 @@ export async function ask(session: Session, words: string[]): Promise<number> {
   await session.model().catch((error: unknown) => {
     throw new UsageError(messageOf(error));
   });
-  await waitForLists(session, PATIENCE);
+  await waitForLists(session, { seconds: PATIENCE, isEnough: () => true });
   noteFailures(session);
   const chats = createChats({
     ...session,

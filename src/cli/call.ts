@@ -2,6 +2,7 @@ import { text } from 'node:stream/consumers';
 import { unlessAborted } from '../core/servers/errors';
 import { requireTool } from '../core/tools/lookup';
 import type { CatalogTool } from '../core/tools/types';
+import { Failure } from '../shared/failure';
 import { parseJson, positionOf } from '../shared/form-json';
 import { resultText } from '../shared/results';
 import { messageOf } from '../shared/text';
@@ -9,8 +10,8 @@ import { serversExitCode, type Session } from './session';
 import { isInteractive, note, print, printJson, UsageError } from './terminal';
 import { waitForLists } from './wait';
 
-/** Seconds for other servers to show that they share the tool's name. */
-const PATIENCE = 5;
+/** Seconds that a tool which only reads waits for a server that may never answer. Any other waits for all. */
+const PATIENCE = 20;
 
 function parseArguments(json: string): unknown {
   // Most likely the program that should have written them failed.
@@ -23,9 +24,27 @@ function parseArguments(json: string): unknown {
   );
 }
 
+/** `SERVER/TOOL` cannot be ambiguous, so it waits for that server alone. */
+async function findOnServer({ registry, catalog }: Session, name: string): Promise<CatalogTool | undefined> {
+  const server = registry.servers.find(({ spec }) => name.startsWith(`${spec.name}/`));
+  if (!server) return undefined;
+  const tool = name.slice(server.spec.name.length + 1);
+  if (!catalog.toolOf(server, tool)) await server.connect();
+  const found = catalog.toolOf(server, tool);
+  if (!found) throw new Failure(`"${server.spec.name}" has no tool named "${tool}", or the settings block it.`);
+  return found;
+}
+
 async function findTool(session: Session, alias: string): Promise<CatalogTool> {
   const { registry, catalog } = session;
-  const slow = await waitForLists(session, PATIENCE, (tool) => tool.alias === alias);
+  const named = await findOnServer(session, alias);
+  if (named) return named;
+  // Any server that has yet to list its tools may have one of this name too.
+  const slow = await waitForLists(session, {
+    seconds: PATIENCE,
+    isEnough: (entry) => entry.alias === alias && entry.tool.annotations?.readOnlyHint === true,
+    advice: ' To wait for one server only, name the tool as SERVER/TOOL.',
+  });
   if (slow) note(`Going on without ${slow}, still starting.`);
   const known = catalog.find(alias);
   if (known) return known;

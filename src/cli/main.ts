@@ -9,7 +9,7 @@ import { note, print, UsageError } from './terminal';
 const USAGE = `Usage: mcp-agent COMMAND [OPTIONS]
 
   tools                    list servers and their tools
-  call TOOL [JSON]         call a tool; JSON of - is read from standard input
+  call TOOL [JSON]         call a tool, also as SERVER/TOOL; JSON of - is read from standard input
   ask QUESTION             ask the agent
       --model NAME  --base-url URL  --api chat|responses
       --yes                approve every tool call

@@ -1,6 +1,5 @@
 import { existsSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { describeDefinition } from '../core/config/definition';
 import { readConfig, readSettingsFile } from '../core/config/read';
 import type { Config, ConfigProblem, Workspace } from '../core/config/spec';
 import type { Model, ModelSettings } from '../core/models/types';
@@ -64,8 +63,9 @@ async function reviewServers(registry: Registry): Promise<void> {
       `Not started, since you have not accepted them: ${names}. Run in a terminal to review them, or pass --trust.`,
     );
   }
-  for (const spec of specs) note(`${spec.name} (${spec.source.label})\n${describeDefinition(spec)}\n`);
-  if (await confirm(`Allow ${count(specs.length, 'server')} from this workspace?`)) await registry.accept(specs);
+  const review = registry.review(specs);
+  note(`${review.text}\n`);
+  if (await confirm(`Allow ${count(specs.length, 'server')} from this workspace?`)) await review.accept();
 }
 
 export async function withSession(options: Options, signal: AbortSignal, run: (session: Session) => Promise<number>) {
@@ -110,6 +110,9 @@ export async function withSession(options: Options, signal: AbortSignal, run: (s
     workspace.trusted ||= own.length > 0 && own.every(({ state }) => state.kind !== 'unaccepted');
     return await run({ options, ports, registry, catalog, gate, workspace, errors, setting, model, signal });
   } finally {
+    for (const server of registry.servers)
+      for (const warning of catalog.warningsOf(server))
+        note(`warning in ${server.spec.source.label} (${server.spec.name}): ${warning}`);
     await Promise.all([registry.dispose(), ports.tracer?.shutdown()]);
   }
 }

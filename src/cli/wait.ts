@@ -10,15 +10,19 @@ function isStarting({ state }: Server): boolean {
   return state.kind === 'starting';
 }
 
-/**
- * Waits until every server has listed its tools or failed, but only for `patience` seconds once a wanted tool is ready.
- * Resolves with the names of the servers that it gave up on.
- */
+interface Patience {
+  seconds: number;
+  /** The seconds count from when such a tool is ready. */
+  isEnough(tool: CatalogTool): boolean;
+  advice?: string;
+}
+
+/** Waits until every server has listed its tools or failed. Resolves with the names of those that it gave up on. */
 export async function waitForLists(
   { registry, catalog, signal }: Session,
-  patience = Infinity,
-  isWanted: (tool: CatalogTool) => boolean = () => true,
+  patience?: Patience,
 ): Promise<string | undefined> {
+  let left = patience?.seconds ?? Infinity;
   const settled = registry.settled().then(() => true);
   for (let seconds = 1; !(await Promise.race([settled, sleep(1000, false, { signal })])); seconds++) {
     await questionsAnswered();
@@ -27,8 +31,8 @@ export async function waitForLists(
       .map(({ spec }) => spec.name)
       .join(', ');
     if (!names) continue;
-    if (catalog.all.some((tool) => isWanted(tool) && !isStarting(tool.server)) && --patience <= 0) return names;
-    if (seconds === QUIET_SECONDS) note(`Waiting for ${names} to start…`);
+    if (catalog.all.some((tool) => patience?.isEnough(tool) && !isStarting(tool.server)) && --left <= 0) return names;
+    if (seconds === QUIET_SECONDS) note(`Waiting for ${names} to start…${patience?.advice ?? ''}`);
   }
   return undefined;
 }

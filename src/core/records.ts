@@ -11,12 +11,15 @@ const VERSION = 1;
 export class Records<T> {
   private readonly dir: string;
   private lastWrite = Promise.resolve();
+  /** What `get` answers for a key until its file is written. */
+  private readonly pending = new Map<string, { value?: T }>();
 
   constructor(storageDir: string, name: string) {
     this.dir = join(storageDir, name);
   }
 
   get(key: string): T | undefined {
+    if (this.pending.has(key)) return this.pending.get(key)?.value;
     const file = this.fileOf(key);
     return existsSync(file) ? this.read(file) : undefined;
   }
@@ -28,7 +31,7 @@ export class Records<T> {
 
   set(key: string, value: T): Promise<void> {
     const draft = join(this.dir, `${randomUUID()}.tmp`);
-    return this.inOrder(async () => {
+    return this.inOrder(key, { value }, async () => {
       await mkdir(this.dir, { recursive: true, mode: 0o700 });
       try {
         await writeFile(draft, JSON.stringify({ version: VERSION, value }), { mode: 0o600 });
@@ -40,11 +43,15 @@ export class Records<T> {
   }
 
   delete(key: string): Promise<void> {
-    return this.inOrder(() => rm(this.fileOf(key), { force: true }));
+    return this.inOrder(key, {}, () => rm(this.fileOf(key), { force: true }));
   }
 
-  private inOrder(write: () => Promise<void>): Promise<void> {
-    return (this.lastWrite = this.lastWrite.then(write, write));
+  private inOrder(key: string, change: { value?: T }, write: () => Promise<void>): Promise<void> {
+    this.pending.set(key, change);
+    this.lastWrite = this.lastWrite.then(write, write).finally(() => {
+      if (this.pending.get(key) === change) this.pending.delete(key);
+    });
+    return this.lastWrite;
   }
 
   private fileOf(key: string): string {

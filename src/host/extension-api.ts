@@ -2,14 +2,15 @@ import type { McpAgentApi } from '../api';
 import { readConfig } from '../core/config/read';
 import { visible } from '../core/config/words';
 import { requireTool } from '../core/tools/lookup';
-import type { ApprovalAnswer, ApprovalRequest } from '../shared/calls';
+import { describeCredentials, type ApprovalAnswer, type ApprovalRequest } from '../shared/calls';
 import { Failure } from '../shared/failure';
 import type { Host } from './host';
 import { review } from './review';
 
 async function approve(host: Host, request: ApprovalRequest): Promise<ApprovalAnswer> {
-  const { server, tool, canRemember, changes } = request;
-  const detail = (changes ? `It has changed:\n${changes}\n\n` : '') + JSON.stringify(request.arguments, null, 2);
+  const { server, tool, canRemember, changes, credentials } = request;
+  const notes = [changes && `It has changed:\n${changes}`, credentials && describeCredentials(request)];
+  const detail = [...notes.filter(Boolean), JSON.stringify(request.arguments, null, 2)].join('\n\n');
   const answer = await review(
     host,
     visible(`An extension wants to call ${tool} on ${server}.`),
@@ -61,7 +62,8 @@ export function createApi(host: Host): McpAgentApi {
       settings.runtime.set(name, { entry, later: !connect });
       settings.reload();
       try {
-        if (connect) await startServer(name);
+        // An extension adds its server in every window, which must not undo the user's Stop.
+        if (connect && registry.get(name)?.state.kind !== 'stopped') await startServer(name);
       } catch (error) {
         removeServer(name);
         throw error;

@@ -1,8 +1,7 @@
 import * as vscode from 'vscode';
-import { describeDefinition } from '../core/config/definition';
 import type { Server } from '../core/servers/types';
 import { Failure } from '../shared/failure';
-import { count } from '../shared/text';
+import { clip, count } from '../shared/text';
 import { pickServer, registerCommands } from './commands';
 import type { Host, Node } from './host';
 import type { Logs } from './logs';
@@ -20,21 +19,25 @@ async function acceptServers(host: Host, target?: Node | string): Promise<void> 
   const only = target && (await pickServer(host, target));
   const specs = (only ? [only] : registry.servers).filter(inState('unaccepted')).map(({ spec }) => spec);
   if (specs.length === 0) return void vscode.window.showInformationMessage('No server is waiting for your review.');
-  const detail = specs.map((spec) => `${spec.name} (${spec.source.label})\n${describeDefinition(spec)}`).join('\n\n');
+  const review = registry.review(specs);
   const question = `Allow ${count(specs.length, 'server')} from this workspace? A server runs with your permissions.`;
-  if (await ports.ask.confirm(question, detail, 'Allow')) await registry.accept(specs);
+  if (await ports.ask.confirm(question, review.text, 'Allow')) await review.accept();
 }
 
-async function manageGrants({ gate: { grants } }: Host): Promise<void> {
-  const items = grants.list().map((grant) => ({
-    label: plain(grant.tool),
-    description: plain(`${grant.server} · since ${new Date(grant.granted).toLocaleDateString()}`),
-    detail: plain(grant.target),
-    grant,
-  }));
-  if (items.length === 0) return void vscode.window.showInformationMessage('No tool is set to "Always allow".');
+async function manageGrants({ registry, gate: { grants } }: Host): Promise<void> {
+  const names = new Map<string | undefined, string>(registry.servers.map(({ id, spec }) => [id, spec.name]));
+  const items = grants.list().map((grant) => {
+    const { tool, server, serverId, chat, granted, target } = grant;
+    const scope = chat
+      ? `in the chat "${clip(chat.title, 40)}"`
+      : `always, since ${new Date(granted).toLocaleDateString()}`;
+    const description = plain(`${names.get(serverId) ?? server} · ${scope}`);
+    return { label: plain(tool), description, detail: plain(target), grant };
+  });
+  if (items.length === 0)
+    return void vscode.window.showInformationMessage('No tool is allowed for a chat or for good.');
   const chosen = await vscode.window.showQuickPick(items, {
-    title: 'Tools that are always allowed',
+    title: 'Tools that run without asking',
     placeHolder: 'Select the approvals to revoke',
     canPickMany: true,
     matchOnDescription: true,

@@ -11,8 +11,15 @@ export interface ApprovalRequest {
   canRemember: boolean;
   /** A line diff (`+`, `-`) of what changed since an earlier "Always allow". */
   changes?: string;
+  /** The stand-ins in the arguments for which the server will get real credentials. */
+  credentials?: string[];
   /** Why the arguments that the user edited were refused; the request is being asked again. */
   invalid?: string;
+}
+
+export function describeCredentials({ server, credentials = [] }: ApprovalRequest): string {
+  const [what, them] = credentials.length === 1 ? ['a credential', 'it'] : ['credentials', 'them'];
+  return `In place of ${credentials.join(', ')}, ${server} gets back ${what} that it returned earlier. The model has not seen ${them}.`;
 }
 
 export type ApprovalAnswer =
@@ -20,22 +27,24 @@ export type ApprovalAnswer =
   | { allow: false; reason?: string };
 
 /** How a call ended. `ok` and `error` (the tool said `isError`) are the server's own answer. */
-export type CallOutcome =
+export type CallOutcome = {
+  /** Set when the user edited the arguments before allowing the call. */
+  editedArguments?: JsonObject;
+} & (
   | {
       status: 'ok' | 'error';
       result: ToolResult;
       durationMs: number;
       /** For the user and the model alike, such as a reset server or a broken output schema. */
       warnings: string[];
-      /** Set when the user edited the arguments before allowing the call. */
-      editedArguments?: JsonObject;
     }
   | {
       status: 'invalid' | 'denied' | 'cancelled' | 'failed';
       message: string;
       fixes?: Fix[];
       problems?: SchemaProblem[];
-    };
+    }
+);
 
 export interface SchemaProblem {
   path: (string | number)[];

@@ -53,7 +53,7 @@ export type ToHost =
   | { type: 'edit'; id: string; text: string }
   | { type: 'approve'; id: string; answer: ApprovalAnswer }
   | { type: 'elicit'; id: string; answer: ElicitationAnswer }
-  | { type: 'openResult' | 'openCall'; id: string }
+  | { type: 'openResult' | 'openCall' | 'touchApproval'; id: string }
   /** Of the message with that id, or else of the draft. */
   | { type: 'openAttachment'; id?: string; index: number }
   | { type: 'attach'; attachment: Attachment }

@@ -1,6 +1,6 @@
 /** Something the user can do about a failure; the editor shows it as a button. */
 export type Fix =
-  | { kind: 'chooseInterpreter' | 'openSetting' | 'signIn' | 'selectModel' }
+  | { kind: 'chooseInterpreter' | 'openSetting' | 'signIn' | 'selectModel' | 'cleanUpChats' }
   | { kind: 'copyCommand'; command: string };
 
 /** An error written for the user: it names the cause and the fix, and holds no credential. */
@@ -15,6 +15,7 @@ export class Failure extends Error {
 
 export const FIX_LABELS: Record<Fix['kind'], string> = {
   chooseInterpreter: 'Choose interpreter',
+  cleanUpChats: 'Clean up',
   copyCommand: 'Copy install command',
   openSetting: 'Open setting',
   selectModel: 'Select model',

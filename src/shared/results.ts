@@ -1,3 +1,4 @@
+import { isObject } from './json';
 import type { Content, ToolResult } from './mcp';
 
 function size(base64: string): string {
@@ -21,10 +22,45 @@ export function contentText(block: Content): string {
   }
 }
 
-/** A result as text. Structured content normally repeats the text, so it counts only when there is none. */
-export function resultText({ content, structuredContent }: ToolResult): string {
+function isSameJson(a: unknown, b: unknown): boolean {
+  if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return a === b;
+  if (Array.isArray(a) !== Array.isArray(b)) return false;
+  const [first, second] = [a as Record<string, unknown>, b as Record<string, unknown>];
+  const keys = Object.keys(first);
+  return keys.length === Object.keys(second).length && keys.every((key) => isSameJson(first[key], second[key]));
+}
+
+/** Whether the text is the value, or holds its JSON, perhaps after a sentence or in a fence. */
+function spellsOut(text: string, value: unknown): boolean {
+  if (typeof value === 'string' && (text === value || (value.length >= 20 && text.includes(value)))) return true;
+  const [open, close] = Array.isArray(value) ? '[]' : isObject(value) ? '{}' : '';
+  try {
+    const json = open && close ? text.slice(text.indexOf(open), text.lastIndexOf(close) + 1) : text;
+    return isSameJson(JSON.parse(json), value);
+  } catch {
+    return false;
+  }
+}
+
+/** Whether the content already holds all of the structured content. */
+function repeatsData({ content, structuredContent: data }: ToolResult): boolean {
+  const texts = content.flatMap((block) => (block.type === 'text' && block.text ? block.text : []));
+  // SDKs wrap what is no object as `{ "result": … }`, and send a list's items as one block each.
+  const [wrapped, ...others] = isObject(data) ? Object.values(data) : [];
+  const isItemised = (list: unknown) =>
+    Array.isArray(list) &&
+    list.length > 0 &&
+    (isSameJson(list, content) ||
+      (list.length === texts.length && texts.every((text, index) => spellsOut(text, list[index]))));
+  return [data, ...(others.length === 0 && wrapped !== undefined ? [wrapped] : [])].some(
+    (value) => isItemised(value) || texts.some((text) => spellsOut(text, value)),
+  );
+}
+
+/** A result as text, with its structured content unless the text holds that already. */
+export function resultText(result: ToolResult): string {
+  const { content, structuredContent } = result;
   const parts = content.map(contentText);
-  if (structuredContent !== undefined && !content.some((block) => block.type === 'text' && block.text))
-    parts.push(JSON.stringify(structuredContent));
+  if (structuredContent !== undefined && !repeatsData(result)) parts.push(JSON.stringify(structuredContent));
   return parts.join('\n');
 }

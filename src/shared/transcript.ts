@@ -71,8 +71,9 @@ export interface CallItem {
   /** Absent for the agent's own tools and for a name that no server has. */
   server?: string;
   tool: string;
-  /** As the model wrote them, so not always valid JSON. */
+  /** As the model wrote them, so not always valid JSON; or with `isEdited`, as the user allowed them. */
   arguments: string;
+  isEdited?: true;
   state: CallState;
 }
 
@@ -89,14 +90,19 @@ export interface NoticeItem {
 
 export type Item = UserItem | ReplyItem | CallItem | NoticeItem;
 
+/**
+ * A server that a chat leaves out, by id and last known name, or one `tool` of it. A string is the alias of a tool, as
+ * version 0.1 stored it.
+ */
+export type Exclusion = { server: string; name: string; tool?: string } | string;
+
 export interface ChatStatus {
   title: string;
   busy: boolean;
   /** What a busy chat is waiting for, when that is not visible, such as a rate limit. */
   activity?: string;
   usage: Usage;
-  /** Aliases of the tools left out of this chat. */
-  excludedTools: string[];
+  excludedTools: Exclusion[];
 }
 
 export type ChatEvent =
@@ -112,6 +118,18 @@ export interface Transcript {
   status: ChatStatus;
 }
 
+/** Where each id was last seen, for the first `count` items of a list. */
+const positions = new WeakMap<Item[], { byId: Map<string, number>; count: number }>();
+
+/** A reply can hold thousands of calls, each of which changes several times. */
+function indexOf(items: Item[], id: string): number {
+  if (items.at(-1)?.id === id) return items.length - 1;
+  const known = positions.get(items) ?? { byId: new Map<string, number>(), count: 0 };
+  positions.set(items, known);
+  for (; known.count < items.length; known.count++) known.byId.set(items[known.count]?.id ?? '', known.count);
+  return known.byId.get(id) ?? -1;
+}
+
 /** Updates the transcript in place. A changed item is a new object, so views can compare by identity. */
 export function applyEvent(transcript: Transcript, event: ChatEvent): void {
   if (event.type === 'status') {
@@ -120,10 +138,12 @@ export function applyEvent(transcript: Transcript, event: ChatEvent): void {
   }
   const { items } = transcript;
   const id = event.type === 'put' ? event.item.id : event.id;
-  const index = items.findLastIndex((item) => item.id === id);
+  const index = indexOf(items, id);
   const item = items[index];
   if (event.type === 'put') items[item ? index : items.length] = event.item;
-  else if (event.type === 'truncate' && item) items.length = index;
-  else if (event.type === 'delta' && item?.kind === 'reply')
+  else if (event.type === 'truncate' && item) {
+    items.length = index;
+    positions.delete(items);
+  } else if (event.type === 'delta' && item?.kind === 'reply')
     items[index] = { ...item, [event.field]: item[event.field] + event.text };
 }

@@ -1,18 +1,22 @@
 // Runs the calls of one reply.
 import type { CallOutcome } from '../../shared/calls';
 import { parseJson } from '../../shared/form-json';
-import { parseObject, type JsonObject } from '../../shared/json';
-import { clip, messageOf } from '../../shared/text';
-import type { CallState } from '../../shared/transcript';
+import { parseObject } from '../../shared/json';
+import { clip, count, messageOf } from '../../shared/text';
 import type { ModelCall } from '../models/types';
 import type { Server } from '../servers/types';
 import type { CatalogTool } from '../tools/types';
-import { newId, type ResultLine, type StoredCall } from './format';
-import { callItem, doneState } from './items';
+import { CallOrder, isReadOnly } from './call-order';
+import { newId, type Line, type ResultLine, type StoredCall } from './format';
+import { callItem, doneItem } from './items';
 import type { Toolset } from './offer';
 import { findTools, readResult, type OwnAnswer } from './own-tools';
 import { boundResult, textLimit } from './results';
+import { callServer } from './server-call';
 import type { Turn } from './session';
+import { ResultReader } from './stored-results';
+
+const MAX_CALLS = 10_000;
 
 interface RunningCall {
   call: StoredCall;
@@ -21,12 +25,8 @@ interface RunningCall {
   result: Promise<ResultLine>;
 }
 
-export function isReadOnly({ tool }: CatalogTool): boolean {
-  return tool.annotations?.readOnlyHint === true;
-}
-
 function refusal(id: string, status: 'invalid' | 'failed' | 'cancelled', message: string): ResultLine {
-  return { type: 'result', id, outcome: { status, message } };
+  return { type: 'result', id, outcome: { status, message }, changedNothing: status === 'cancelled' || undefined };
 }
 
 async function callOwnTool(id: string, run: () => Promise<OwnAnswer>): Promise<ResultLine> {
@@ -38,51 +38,6 @@ async function callOwnTool(id: string, run: () => Promise<OwnAnswer>): Promise<R
   return { type: 'result', id, outcome, loads: answer.loads };
 }
 
-/** Takes a call through the gate, showing each phase in its card. */
-async function callServer(turn: Turn, call: StoredCall, tool: CatalogTool, args: JsonObject, earlier: RunningCall[]) {
-  const { services, store, approvals, elicitations, signal } = turn;
-  const conflicting = earlier.filter(
-    (other) => other.tool?.server === tool.server && !(isReadOnly(other.tool) && isReadOnly(tool)),
-  );
-  let state: CallState = { phase: 'waiting' };
-  let ended = false;
-  const show = (next: CallState) => {
-    state = next;
-    if (!ended) store.put(callItem(call, state));
-  };
-  const showRunning = (change: object) =>
-    show({ ...(state.phase === 'running' && state), ...change, phase: 'running' });
-  const outcome = await services.gate.call({
-    tool,
-    arguments: args,
-    signal,
-    caller: {
-      chatId: store.id,
-      async approve(request, cancel) {
-        const before = state;
-        const answer = await approvals.ask(call.id, cancel, { allow: false }, () =>
-          show({ phase: 'approval', request }),
-        );
-        show(before);
-        return answer;
-      },
-    },
-    async beforeSend() {
-      await Promise.all(conflicting.map(({ result }) => result));
-      if (!signal.aborted) showRunning({});
-    },
-    onProgress: (progress) => showRunning({ progress }),
-    async elicit(elicitation, cancel) {
-      const answer = await elicitations.ask(call.id, cancel, { action: 'cancel' }, () => showRunning({ elicitation }));
-      if (state.phase === 'running' && state.elicitation === elicitation) showRunning({ elicitation: undefined });
-      return answer;
-    },
-  });
-  ended = true;
-  elicitations.answer(call.id, { action: 'cancel' });
-  return outcome;
-}
-
 function whyUnknown({ services: { catalog } }: Turn, { indexed, search }: Toolset, name: string): string {
   const known = catalog.find(name);
   if (known)
@@ -91,35 +46,14 @@ function whyUnknown({ services: { catalog } }: Turn, { indexed, search }: Toolse
   return `There is no tool named ${JSON.stringify(clip(name, 100))}. ${advice}`;
 }
 
-async function execute(turn: Turn, toolset: Toolset, call: StoredCall, earlier: RunningCall[]): Promise<ResultLine> {
-  const { id, alias } = call;
-  const { byAlias, search, reader, contextWindow } = toolset;
-  const args = parseObject(call.arguments);
-  if (!args) {
-    const cause = 'The call was not run: its arguments were cut off or are not a valid JSON object.';
-    return refusal(id, 'invalid', `${cause} They were: ${clip(call.arguments, 300)}`);
-  }
-  const exact = parseJson(call.arguments);
-  if ('problem' in exact) {
-    const { message, offset, length } = exact.problem;
-    const place = clip(call.arguments.slice(offset, offset + length), 100);
-    return refusal(id, 'invalid', `The call was not run${place && `, because of ${place}`}. ${message}`);
-  }
-  const limit = textLimit(contextWindow);
-  if (alias === search.name) return callOwnTool(id, () => findTools(toolset, args));
-  if (alias === reader.name) return callOwnTool(id, () => readResult(turn.store, args, limit));
-  const tool = byAlias.get(alias);
-  if (!tool) return refusal(id, 'invalid', whyUnknown(turn, toolset, alias));
-  const outcome = await callServer(turn, call, tool, args, earlier);
-  return boundResult(id, outcome, { folder: turn.store.folder, limit, reader: reader.name });
-}
-
 export class StepCalls {
   private readonly early = new Map<string, RunningCall>();
   /** Servers with a call in this reply that is not read-only, which later calls must not overtake. */
   private readonly written = new Set<Server>();
   /** Results of early calls wait here until their reply is on record. */
-  private held: ResultLine[] | undefined = [];
+  private held: Line[] | undefined = [];
+  private readonly order = new CallOrder();
+  private readonly files = new ResultReader();
 
   constructor(
     private readonly turn: Turn,
@@ -139,10 +73,11 @@ export class StepCalls {
     const tool = this.toolset.byAlias.get(call.name);
     if (!tool || this.early.has(call.id)) return;
     if (!isReadOnly(tool)) this.written.add(tool.server);
-    if (this.written.has(tool.server) || services.gate.needsApproval(tool, store.id)) return;
+    if (this.written.has(tool.server) || this.early.size >= MAX_CALLS || services.gate.needsApproval(tool, store.id))
+      return;
     const stored = this.describe(call);
     store.put(callItem(stored, { phase: 'waiting' }));
-    this.early.set(call.id, this.start(stored, []));
+    this.early.set(call.id, this.start(stored));
   }
 
   /**
@@ -157,8 +92,8 @@ export class StepCalls {
     for (const line of this.held ?? []) this.turn.store.record(line);
     this.held = undefined;
     this.showInOrder(all, [...started.keys()]);
-    const running: RunningCall[] = [];
-    for (const call of all) running.push(started.get(call) ?? this.start(call, running, whyNot));
+    if (all.length > MAX_CALLS) whyNot ??= `Not run: one reply can make ${count(MAX_CALLS, 'call')} at most.`;
+    const running = all.map((call) => started.get(call) ?? this.start(call, whyNot));
     return Promise.all(running.map(async ({ call, tool, result }) => ({ call, tool, line: await result })));
   }
 
@@ -167,10 +102,9 @@ export class StepCalls {
     const { store } = this.turn;
     const misplaced = shown.findIndex((call, index) => call !== all[index]);
     const inPlace = misplaced < 0 ? shown.length : misplaced;
-    const cards = all.slice(inPlace).map((call) => {
-      const card = shown.includes(call) ? store.transcript.items.findLast(({ id }) => id === call.id) : undefined;
-      return card ?? callItem(call, { phase: 'waiting' });
-    });
+    const moved = store.transcript.items.slice(store.transcript.items.length - (shown.length - inPlace));
+    const known = new Map(moved.map((item) => [item.id, item]));
+    const cards = all.slice(inPlace).map((call) => known.get(call.id) ?? callItem(call, { phase: 'waiting' }));
     const first = shown[misplaced];
     if (first) store.emit({ type: 'truncate', id: first.id });
     for (const card of cards) store.put(card);
@@ -188,18 +122,48 @@ export class StepCalls {
     };
   }
 
-  private start(call: StoredCall, earlier: RunningCall[], whyNot?: string): RunningCall {
+  private record(line: Line): void {
+    if (this.held) this.held.push(line);
+    else this.turn.store.record(line);
+  }
+
+  private start(call: StoredCall, whyNot?: string): RunningCall {
     const { store } = this.turn;
-    const pending = whyNot
-      ? Promise.resolve(refusal(call.id, 'cancelled', whyNot))
-      : execute(this.turn, this.toolset, call, earlier).catch((error) => refusal(call.id, 'failed', messageOf(error)));
-    const result = pending.then((line) => {
+    const tool = this.toolset.byAlias.get(call.alias);
+    const run = async (earlier: Promise<unknown>) => {
+      const line = await (whyNot
+        ? Promise.resolve(refusal(call.id, 'cancelled', whyNot))
+        : this.execute(call, earlier).catch((error) => refusal(call.id, 'failed', messageOf(error))));
       // Stored before it is shown, so that a kill cannot take back what the user has seen.
-      if (this.held) this.held.push(line);
-      else store.record(line);
-      store.put(callItem(call, doneState(line, store.folder)));
+      this.record(line);
+      store.put(doneItem(call, line, store.folder));
       return line;
-    });
-    return { call, tool: this.toolset.byAlias.get(call.alias), result };
+    };
+    return { call, tool, result: tool ? this.order.add(tool, run) : run(Promise.resolve()) };
+  }
+
+  private async execute(call: StoredCall, earlier: Promise<unknown>): Promise<ResultLine> {
+    const { turn, toolset } = this;
+    const { id, alias } = call;
+    const { byAlias, search, reader, contextWindow } = toolset;
+    const args = parseObject(call.arguments);
+    if (!args) {
+      const cause = 'The call was not run: its arguments were cut off or are not a valid JSON object.';
+      return refusal(id, 'invalid', `${cause} They were: ${clip(call.arguments, 300)}`);
+    }
+    const exact = parseJson(call.arguments);
+    if ('problem' in exact) {
+      const { message, offset, length } = exact.problem;
+      const place = clip(call.arguments.slice(offset, offset + length), 100);
+      return refusal(id, 'invalid', `The call was not run${place && `, because of ${place}`}. ${message}`);
+    }
+    const limit = textLimit(contextWindow);
+    if (alias === search.name) return callOwnTool(id, () => findTools(toolset, args));
+    if (alias === reader.name) return callOwnTool(id, () => readResult(turn.store, this.files, args, limit));
+    const tool = byAlias.get(alias);
+    if (!tool) return refusal(id, 'invalid', whyUnknown(turn, toolset, alias));
+    const onEdit = (edited: typeof args) => this.record({ type: 'edit', id, arguments: edited });
+    const { outcome, ...facts } = await callServer(turn, { call, tool, args, earlier, onEdit });
+    return { ...(await boundResult(id, outcome, { folder: turn.store.folder, limit, reader: reader.name })), ...facts };
   }
 }

@@ -1,9 +1,10 @@
 import { setMaxListeners } from 'node:events';
-import type { ApprovalAnswer } from '../../shared/calls';
 import { messageOf, oneLine } from '../../shared/text';
 import { attachmentProblem, type Attachment } from '../../shared/transcript';
+import { revise } from '../tools/exclusions';
 import { traceTurn } from '../tracing/spans';
 import { Context } from './context';
+import { effectsNotice } from './effects';
 import { newId, type UserEntry } from './format';
 import { UNFINISHED, userItem } from './items';
 import { Offer } from './offer';
@@ -28,8 +29,9 @@ export function createChat(store: ChatStore, shared: Pick<Session, 'services' | 
     ...shared,
     store,
     context: new Context(),
-    offer: new Offer(),
+    offer: new Offer(shared.services.registry),
     approvals: new Questions(),
+    touched: new Set(),
     elicitations: new Questions(),
     gauges: new Map(),
   };
@@ -94,17 +96,18 @@ export function createChat(store: ChatStore, shared: Pick<Session, 'services' | 
       if (problem) problems.push(problem);
       else attachments.push(attachment);
     }
-    const { title, excluded, entries } = store.history;
+    const { title, entries } = store.history;
     const [first] = entries;
     // A title that the user has not changed follows the first message.
     if (!title || (first?.type === 'user' && first.id === replaces && title === titleFrom(first.text)))
       store.record({ type: 'title', title: titleFrom(text) || titleFrom(offered[0]?.label ?? '') || 'Untitled' });
     const entry: UserEntry = { type: 'user', id: newId(), text, attachments, replaces };
+    const effects = replaces && effectsNotice(store.history, replaces);
     store.record(entry);
-    if (!first && excluded.length > 0) store.record({ type: 'exclude', tools: excluded });
     dropUnfinished();
     if (replaces) store.emit({ type: 'truncate', id: replaces });
     store.put(userItem(entry));
+    if (effects) store.notify(entry.id, effects);
     if (problems.length === 0) return true;
     store.notify(entry.id, {
       level: 'error',
@@ -112,18 +115,6 @@ export function createChat(store: ChatStore, shared: Pick<Session, 'services' | 
       action: 'continue',
     });
     return false;
-  }
-
-  function answerApproval(id: string, answer: ApprovalAnswer): void {
-    const { items } = store.transcript;
-    const answered = items.findLast((item) => item.id === id);
-    session.approvals.answer(id, answer);
-    if (answer.allow !== 'chat' && answer.allow !== 'always') return;
-    if (answered?.kind !== 'call' || answered.state.phase !== 'approval' || !answered.state.request.canRemember) return;
-    // The answer covers the other calls of that tool which are already waiting.
-    for (const item of items.filter((one) => one.kind === 'call' && one.alias === answered.alias))
-      if (item.kind === 'call' && item.state.phase === 'approval' && !item.state.request.invalid)
-        session.approvals.answer(item.id, { allow: 'once' });
   }
 
   return {
@@ -158,9 +149,12 @@ export function createChat(store: ChatStore, shared: Pick<Session, 'services' | 
         dropUnfinished();
         const { entries } = store.history;
         const asked = entries.findLastIndex(({ type }) => type === 'user');
-        const answer = entries[asked + 1];
-        if (asked >= 0 && answer) cut(answer.id);
-        return asked >= 0;
+        const [question, answer] = asked < 0 ? [] : entries.slice(asked);
+        if (!question || !answer) return question !== undefined;
+        const effects = effectsNotice(store.history, answer.id);
+        cut(answer.id);
+        if (effects) store.notify(question.id, effects);
+        return true;
       }),
     stop: () => running?.controller.abort(),
     async settle() {
@@ -169,11 +163,16 @@ export function createChat(store: ChatStore, shared: Pick<Session, 'services' | 
         await running.done;
       }
     },
-    answerApproval,
+    answerApproval: (id, answer) => session.approvals.answer(id, answer),
+    touchApproval: (id) => void session.touched.add(id),
     answerElicitation: (id, answer) => session.elicitations.answer(id, answer),
-    excludeTools(tools) {
-      store.record({ type: 'exclude', tools: [...tools] });
+    excludes: (tool) => session.offer.excludes(store.history.excluded, tool),
+    chooseTools(shown, chosen) {
+      const { registry, gate } = shared.services;
+      const tools = revise(store.history.excluded, { shown, chosen: new Set(chosen) }, registry);
+      store.record({ type: 'exclude', tools });
       store.updateStatus();
+      gate.reconsider();
     },
   };
 }

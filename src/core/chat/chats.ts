@@ -63,6 +63,9 @@ export function createChats(services: ChatServices): Chats {
       // Listing again takes the title out of the cache.
       await listChats(dir, titles, '');
     },
+    async deleteResults(id) {
+      if (isName(id)) await rm(join(dir, id), { recursive: true, force: true });
+    },
     exportMarkdown: async (id) => (await import('./export')).toMarkdown(open(id).transcript),
     async dispose() {
       await Promise.all([...busy].map((chat) => chat.settle()));

@@ -1,6 +1,7 @@
 // History as the model gets it: every call followed by its one result.
 import { clip, count } from '../../shared/text';
 import type { ModelCall, ModelMessage } from '../models/types';
+import { effectsForModel } from './effects';
 import type { CompactEntry, Entry, ReplyEntry, StoredCall, UserEntry } from './format';
 import type { History } from './history';
 import { outcomeImages, outcomeText } from './results';
@@ -97,6 +98,7 @@ export class Context {
   private add(entry: Entry, history: History, elideFor?: string): void {
     let messages: ModelMessage[];
     if (entry.type === 'user') messages = [userMessage(entry)];
+    else if (entry.type === 'notice' && entry.effects) messages = [{ role: 'user', text: effectsForModel(entry) }];
     else if (entry.type === 'reply' && (entry.calls.length > 0 || (entry.text.trim() && !entry.failed))) {
       const last = this.messages.at(-1);
       messages = [...(!last || last.role === 'assistant' ? [GO_ON] : []), ...this.exchange(entry, history, elideFor)];
@@ -106,7 +108,7 @@ export class Context {
 
   private push(messages: ModelMessage[]): number {
     const size = messages.reduce((sum, message) => sum + sizeOf(message), 0);
-    this.messages.push(...messages);
+    for (const message of messages) this.messages.push(message);
     this.size += size;
     for (const message of messages)
       if (message.role === 'tool') for (const { data } of message.images ?? []) this.imageData += data.length;

@@ -1,14 +1,7 @@
 import { lexer, type Token } from 'marked';
 import { resultText } from '../../shared/results';
-import { duration } from '../../shared/text';
+import { duration, fenced } from '../../shared/text';
 import type { CallItem, Item, Transcript } from '../../shared/transcript';
-
-/** A fence that nothing in the text can close. */
-function fenced(text: string, language = ''): string {
-  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = '`'.repeat(longest + 1);
-  return `${fence}${language}\n${text}\n${fence}`;
-}
 
 function plain(text: string): string {
   return text.replaceAll(/\s+/g, ' ').replaceAll(/[\\`*_[\]<>&]/g, '\\$&');
@@ -39,15 +32,15 @@ function inert(markdown: string): string {
   return escape({ type: 'root', raw: source, tokens }) + closing;
 }
 
-function callBlocks({ server, tool, arguments: args, state }: CallItem): string[] {
+function callBlocks({ server, tool, arguments: args, isEdited, state }: CallItem): string[] {
   const name = plain(server ? `${server}: ${tool}` : tool);
-  if (state.phase !== 'done') return [`**Tool call** ${name} (not finished)`, fenced(args, 'json')];
+  const sent = [fenced(args, 'json'), isEdited ? '> You edited the arguments.' : ''];
+  if (state.phase !== 'done') return [`**Tool call** ${name} (not finished)`, ...sent];
   const { outcome, fullResult } = state;
-  if (!('result' in outcome))
-    return [`**Tool call** ${name} (${outcome.status})`, fenced(args, 'json'), fenced(outcome.message)];
+  if (!('result' in outcome)) return [`**Tool call** ${name} (${outcome.status})`, ...sent, fenced(outcome.message)];
   return [
     `**Tool call** ${name} (${outcome.status}, ${duration(outcome.durationMs)})`,
-    fenced(outcome.editedArguments ? JSON.stringify(outcome.editedArguments) : args, 'json'),
+    ...sent,
     fenced(resultText(outcome.result)),
     ...[...outcome.warnings, ...(fullResult ? [`The whole result is in ${fullResult}`] : [])].map(
       (note) => `> ${plain(note)}`,
@@ -71,7 +64,7 @@ function blocksOf(item: Item, previous: Item | undefined): string[] {
     case 'call':
       return callBlocks(item);
     case 'notice':
-      return [`> ${plain(item.text)}`];
+      return [`> ${plain(item.text)}`, inert(item.details ?? '')];
   }
 }
 

@@ -2,11 +2,12 @@
 import { randomUUID } from 'node:crypto';
 import type { CallOutcome } from '../../shared/calls';
 import { Failure, FIX_LABELS } from '../../shared/failure';
-import { isObject, parseObject } from '../../shared/json';
-import type { Attachment, NoticeItem, Usage } from '../../shared/transcript';
+import { isObject, parseObject, type JsonObject } from '../../shared/json';
+import type { Attachment, Exclusion, NoticeItem, Usage } from '../../shared/transcript';
 import type { Replay } from '../models/types';
 
-const VERSION = 1;
+/** Version 2 only adds to version 1, whose files are read as they are. */
+const VERSION = 2;
 export const HEADER = { type: 'chat', version: VERSION };
 
 export interface UserEntry {
@@ -48,6 +49,8 @@ export interface ReplyEntry extends InTurn {
 
 export interface NoticeEntry extends InTurn, Omit<NoticeItem, 'kind'> {
   type: 'notice';
+  /** Calls that were cut from the chat after they ran. A notice with these is also sent to the model. */
+  effects?: string[];
 }
 
 /** Before the entry `before`, the model is sent `summary` in place of everything, or else no long results. */
@@ -69,13 +72,19 @@ export interface ResultLine {
   file?: string;
   /** Aliases of the tools that are offered from here on. */
   loads?: string[];
+  /** The server's id and the session that the call was sent to. */
+  session?: { server: string; id: string };
+  /** It was never sent, or its tool only reads. */
+  changedNothing?: true;
 }
 
 export type Line =
   | Entry
   | ResultLine
   | { type: 'title'; title: string }
-  | { type: 'exclude'; tools: string[] }
+  /** Written before a call is sent with arguments that the user edited, in case no result follows. */
+  | { type: 'edit'; id: string; arguments: JsonObject }
+  | { type: 'exclude'; tools: Exclusion[] }
   | { type: 'cut'; from: string };
 
 export function newId(): string {
@@ -142,7 +151,15 @@ const call = shape({
 const inTurn = { id: isName, turn: text };
 
 const isLine = either(
-  shape({ type: among('result'), id: isName, outcome, file: optional(isName), loads: optional(list(text)) }),
+  shape({
+    type: among('result'),
+    id: isName,
+    outcome,
+    file: optional(isName),
+    loads: optional(list(text)),
+    session: optional(shape({ server: text, id: text })),
+  }),
+  shape({ type: among('edit'), id: isName, arguments: isObject }),
   shape({
     type: among('reply'),
     ...inTurn,
@@ -160,12 +177,16 @@ const isLine = either(
     level: among('info', 'warning', 'error'),
     text,
     details: optional(text),
+    effects: optional(list(text)),
     action: among(undefined, 'retry', 'continue'),
     fixes,
   }),
   shape({ type: among('compact'), ...inTurn, before: text, summary: optional(text), usage }),
   shape({ type: among('title'), title: text }),
-  shape({ type: among('exclude'), tools: list(text) }),
+  shape({
+    type: among('exclude'),
+    tools: list(either(text, shape({ server: text, name: text, tool: optional(text) }))),
+  }),
   shape({ type: among('cut'), from: text }),
 );
 

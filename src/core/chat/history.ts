@@ -1,4 +1,5 @@
-import type { Usage } from '../../shared/transcript';
+import type { JsonObject } from '../../shared/json';
+import type { Exclusion, Usage } from '../../shared/transcript';
 import type { Entry, Line, ResultLine, StoredCall } from './format';
 
 export const NO_USAGE: Usage = { input: 0, output: 0 };
@@ -17,14 +18,21 @@ export class History {
   /** Only ever appended to: any other change makes a new array, so readers can keep their place. */
   entries: Entry[] = [];
   title = '';
-  excluded: string[] = [];
+  excluded: Exclusion[] = [];
+  /** By server id, the session that got this chat's last call. */
+  readonly sessions = new Map<string, string>();
   /** Everything paid for, also replies that were later replaced. */
   usage = NO_USAGE;
   private readonly results = new Map<string, ResultLine>();
+  private readonly edits = new Map<string, JsonObject>();
   private readonly seen = new Set<string>();
 
   constructor(lines: Line[] = []) {
-    for (const line of lines) this.apply(line);
+    for (const line of lines) {
+      this.apply(line);
+      // A running chat notes sessions as it sends, since results can come in another order.
+      if (line.type === 'result' && line.session) this.sessions.set(line.session.server, line.session.id);
+    }
   }
 
   apply(line: Line): void {
@@ -32,6 +40,7 @@ export class History {
     else if (line.type === 'exclude') this.excluded = line.tools;
     else if (line.type === 'cut') this.cut(line.from);
     else if (line.type === 'result') this.results.set(line.id, line);
+    else if (line.type === 'edit') this.edits.set(line.id, line.arguments);
     else if (this.isNew(line)) this.add(line);
   }
 
@@ -40,7 +49,9 @@ export class History {
     const message =
       'No result was recorded: the editor closed during this call, or it is still running in another window. ' +
       'It may have run.';
-    return this.results.get(id) ?? { type: 'result', id, outcome: { status: 'cancelled', message } };
+    const editedArguments = this.edits.get(id);
+    const outcome = { status: 'cancelled' as const, message, ...(editedArguments && { editedArguments }) };
+    return this.results.get(id) ?? { type: 'result', id, outcome };
   }
 
   hasResult(id: string): boolean {

@@ -1,5 +1,7 @@
 // How history is shown.
 import { join } from 'node:path';
+import type { JsonObject } from '../../shared/json';
+import { fenced } from '../../shared/text';
 import type { CallItem, CallState, Item, NoticeItem, ReplyItem, Usage, UserItem } from '../../shared/transcript';
 import type { CompactEntry, NoticeEntry, ReplyEntry, ResultLine, StoredCall, UserEntry } from './format';
 import { addUsage, NO_USAGE, type History } from './history';
@@ -21,17 +23,20 @@ export function replyItem({ id, model, text, reasoning }: ReplyEntry, turnUsage:
   return { kind: 'reply', id, model, text, reasoning, streaming: false, usage };
 }
 
-export function callItem({ id, alias, server, tool, arguments: args }: StoredCall, state: CallState): CallItem {
-  return { kind: 'call', id, alias, server, tool, arguments: args, state };
+export function callItem(call: StoredCall, state: CallState, edited?: JsonObject): CallItem {
+  const { id, alias, server, tool } = call;
+  const sent = edited ? { arguments: JSON.stringify(edited), isEdited: true as const } : { arguments: call.arguments };
+  return { kind: 'call', id, alias, server, tool, ...sent, state };
 }
 
-export function doneState({ outcome, file }: ResultLine, folder: string): CallState {
-  return { phase: 'done', outcome, fullResult: file && join(folder, file) };
+export function doneItem(call: StoredCall, { outcome, file }: ResultLine, folder: string): CallItem {
+  return callItem(call, { phase: 'done', outcome, fullResult: file && join(folder, file) }, outcome.editedArguments);
 }
 
 export function noticeItem(entry: NoticeEntry | CompactEntry): NoticeItem {
   if (entry.type === 'notice') {
-    const { id, level, text, details, action, fixes } = entry;
+    const { id, level, text, effects, action, fixes } = entry;
+    const details = effects ? fenced(effects.join('\n')) : entry.details;
     return { kind: 'notice', id, level, text, details, action, fixes };
   }
   const what =
@@ -53,7 +58,7 @@ export function itemsOf(history: History, folder: string): Item[] {
       turnUsage = addUsage(turnUsage, entry.usage);
       finished = entry.calls.length === 0 && !entry.failed;
       items.push(replyItem(entry, turnUsage));
-      for (const call of entry.calls) items.push(callItem(call, doneState(history.resultOf(call), folder)));
+      for (const call of entry.calls) items.push(doneItem(call, history.resultOf(call), folder));
     } else {
       if (entry.type === 'compact') turnUsage = addUsage(turnUsage, entry.usage);
       else finished ||= entry.action !== undefined;

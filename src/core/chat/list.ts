@@ -1,10 +1,12 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { parseObject } from '../../shared/json';
 import type { Records } from '../records';
 import { isName, parseLines } from './format';
 import { History } from './history';
 import { chatPath } from './store';
+import { storedBytes } from './stored-results';
 import type { ChatSummary } from './types';
 
 /** By chat id, the title found in a file of that size. Only a cache: the files decide. */
@@ -19,7 +21,8 @@ function titleIn(bytes: Buffer): string {
     const line = parseObject(bytes.toString('utf8', start, end < 0 ? undefined : end));
     if (typeof line?.title === 'string') return line.title;
   }
-  return 'Untitled';
+  // Until its first message, a chat's file holds only its choice of tools.
+  return bytes.includes('"type":"user"') ? 'Untitled' : '';
 }
 
 function mentions(bytes: Buffer, title: string, words: string[]): boolean {
@@ -37,6 +40,7 @@ export async function listChats(dir: string, cache: Records<Titles>, query: stri
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
   const names = existsSync(dir) ? readdirSync(dir) : [];
   const ids = names.flatMap((name) => (name.endsWith('.jsonl') ? name.slice(0, -'.jsonl'.length) : [])).filter(isName);
+  const folders = new Set(names);
   const known = cache.get('titles') ?? {};
   const titles: Titles = {};
   const chats: ChatSummary[] = [];
@@ -50,7 +54,8 @@ export async function listChats(dir: string, cache: Records<Titles>, query: stri
     const title = cached ?? titleIn(bytes ?? Buffer.alloc(0));
     changed ||= cached === undefined;
     titles[id] = [size, title];
-    if (!bytes || words.length === 0 || mentions(bytes, title, words)) chats.push({ id, title, updated: mtimeMs });
+    if (!title || (bytes && words.length > 0 && !mentions(bytes, title, words))) return;
+    chats.push({ id, title, updated: mtimeMs, storedBytes: folders.has(id) ? await storedBytes(join(dir, id)) : 0 });
   }
   // A file that was just deleted, or cannot be read, must not hide the others.
   for (let start = 0; start < ids.length; start += AT_ONCE)

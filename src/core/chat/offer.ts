@@ -1,4 +1,7 @@
+import type { Exclusion } from '../../shared/transcript';
 import type { ModelTool } from '../models/types';
+import type { Registry, Server } from '../servers/types';
+import { excludedBy } from '../tools/exclusions';
 import type { CatalogTool } from '../tools/types';
 import { READ_TOOL, SEARCH_TOOL } from './own-tools';
 
@@ -51,11 +54,9 @@ export interface Toolset {
   contextWindow: number;
 }
 
-type Inputs = [offered: readonly CatalogTool[], excluded: string[], maxTools: number, contextWindow: number];
+type Inputs = [offered: readonly CatalogTool[], excluded: Exclusion[], maxTools: number, contextWindow: number];
 
-function toolsetOf(...[offered, excluded, maxTools, contextWindow]: Inputs): Toolset {
-  const left = new Set(excluded);
-  const tools = left.size > 0 ? offered.filter(({ alias }) => !left.has(alias)) : offered;
+function toolsetOf(tools: readonly CatalogTool[], maxTools: number, contextWindow: number): Toolset {
   const byAlias = new Map(tools.map((tool) => [tool.alias, tool]));
   // A server's tool keeps its name, and ours steps aside.
   const own = (tool: ModelTool): ModelTool => (byAlias.has(tool.name) ? own({ ...tool, name: `${tool.name}_` }) : tool);
@@ -73,6 +74,17 @@ export class Offer {
   private clock = 0;
   private offered: { tools: ModelTool[]; tokens: number } | undefined;
 
+  private exclusion?: { of: Exclusion[]; among: readonly Server[]; test: (tool: CatalogTool) => boolean };
+
+  constructor(private readonly registry: Registry) {}
+
+  excludes(excluded: Exclusion[], tool: CatalogTool): boolean {
+    const { servers } = this.registry;
+    if (this.exclusion?.of !== excluded || this.exclusion.among !== servers)
+      this.exclusion = { of: excluded, among: servers, test: excludedBy(excluded, this.registry) };
+    return this.exclusion.test(tool);
+  }
+
   load(names: string[]): void {
     // The best match comes first, and is the last to be dropped.
     for (const [rank, name] of names.entries()) {
@@ -85,7 +97,9 @@ export class Offer {
   update(...inputs: Inputs): { toolset: Toolset; tools: readonly ModelTool[]; tokens: number } {
     if (!this.toolset || inputs.some((input, index) => input !== this.inputs[index])) {
       this.inputs = inputs;
-      this.toolset = toolsetOf(...inputs);
+      const [offered, excluded, maxTools, contextWindow] = inputs;
+      const tools = excluded.length > 0 ? offered.filter((tool) => !this.excludes(excluded, tool)) : offered;
+      this.toolset = toolsetOf(tools, maxTools, contextWindow);
       this.offered = undefined;
     }
     if (!this.offered) {

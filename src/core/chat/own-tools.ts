@@ -1,13 +1,13 @@
 // The two tools that the agent brings itself. They touch no server, so they need no approval.
-import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { JsonObject } from '../../shared/json';
-import { clip, count, oneLine } from '../../shared/text';
+import { clip, count, escapeRegExp, oneLine } from '../../shared/text';
 import type { ModelTool } from '../models/types';
 import type { CatalogTool } from '../tools/types';
 import type { Toolset } from './offer';
 import { copyOf, outcomeText } from './results';
 import type { ChatStore } from './store';
+import type { ResultReader } from './stored-results';
 
 const LOADED_PER_QUERY = 5;
 const LISTED_PER_QUERY = 10;
@@ -79,7 +79,7 @@ function page(text: string, offset: number, limit: number): string {
 
 function matches(text: string, find: string, offset: number, limit: number): string {
   // Escaped, so the model's text is never a pattern. Lower-casing both would shift the offsets in some scripts.
-  const literal = new RegExp(find.replaceAll(/[$()*+.?[\\\]^{|}]/g, '\\$&'), 'gi');
+  const literal = new RegExp(escapeRegExp(find), 'gi');
   literal.lastIndex = offset;
   let found = '';
   for (let match; (match = literal.exec(text));) {
@@ -94,12 +94,22 @@ function matches(text: string, find: string, offset: number, limit: number): str
   return found ? `${found}[No more matches.]` : `No match in ${count(text.length - offset, 'character')}.`;
 }
 
-export async function readResult(store: ChatStore, args: JsonObject, limit: number): Promise<OwnAnswer> {
-  const { id, find } = args;
+export async function readResult(
+  store: ChatStore,
+  files: ResultReader,
+  args: JsonObject,
+  limit: number,
+): Promise<OwnAnswer> {
+  const { id } = args;
   if (typeof id !== 'string' || !store.history.hasResult(id))
     return { problem: 'No result in this chat has that id. Use the id that the shortened result names.' };
   const { file, outcome } = store.history.resultOf({ id });
-  const text = file?.endsWith('.txt') ? await readFile(join(store.folder, file), 'utf8') : outcomeText(outcome);
+  const read = (text: string) => readPart(text, args, limit);
+  return file?.endsWith('.txt') ? files.use(join(store.folder, file), read) : read(outcomeText(outcome));
+}
+
+function readPart(text: string, args: JsonObject, limit: number): OwnAnswer {
+  const { find } = args;
   const offset = Number(args.offset ?? 0);
   if (!Number.isInteger(offset) || offset < 0 || offset > text.length)
     return { problem: `"offset" must be a whole number from 0 to ${text.length}.` };

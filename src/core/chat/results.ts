@@ -27,13 +27,16 @@ function binaryOf(block: Content): Image | undefined {
 
 /** What the model is told of an outcome. */
 export function outcomeText(outcome: CallOutcome): string {
-  if (!('result' in outcome)) return outcome.status === 'denied' ? outcome.message : `Error: ${outcome.message}`;
-  const { status, result, warnings, editedArguments } = outcome;
-  const notes = editedArguments
-    ? [`The user changed the arguments to ${clip(JSON.stringify(editedArguments), MAX_TEXT)}`, ...warnings]
-    : warnings;
-  const text = resultText(result) || '(no output)';
-  return [status === 'error' ? `Error: ${text}` : text, ...notes.map((note) => `[Note: ${note}]`)].join('\n');
+  const note = (text: string) => `[Note: ${text}]`;
+  const { editedArguments } = outcome;
+  // It comes first, so that it outlives the cutting of older results.
+  const edit = editedArguments
+    ? [note(`The user changed the arguments to ${clip(JSON.stringify(editedArguments), MAX_TEXT)}`)]
+    : [];
+  if (!('result' in outcome))
+    return [...edit, outcome.status === 'denied' ? outcome.message : `Error: ${outcome.message}`].join('\n');
+  const text = resultText(outcome.result) || '(no output)';
+  return [...edit, outcome.status === 'error' ? `Error: ${text}` : text, ...outcome.warnings.map(note)].join('\n');
 }
 
 export function outcomeImages(outcome: CallOutcome): Image[] {
@@ -106,7 +109,7 @@ export async function boundResult(id: string, outcome: CallOutcome, bounds: Boun
   if (structuredContent !== undefined) {
     const json = JSON.stringify(structuredContent);
     if (isLong || json.length > MAX_TEXT) {
-      if (json !== text && (await store(`${id}.json`, json)))
+      if (!text.endsWith(json) && (await store(`${id}.json`, json)))
         warnings.push(`The structured content is stored in ${join(folder, `${id}.json`)}.`);
       structuredContent = undefined;
     }

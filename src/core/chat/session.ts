@@ -23,6 +23,8 @@ export interface Session {
   context: Context;
   offer: Offer;
   approvals: Questions<ApprovalAnswer>;
+  /** The calls whose approval the user has begun to answer. */
+  touched: Set<string>;
   elicitations: Questions<ElicitationAnswer>;
   /** By model name. */
   gauges: Map<string, Gauge>;
@@ -37,4 +39,6 @@ export interface Turn extends Session {
   model: Model;
   signal: AbortSignal;
   usage: Usage;
+  /** Keeps the server from closing for idleness until the turn ends. */
+  hold(server: Server): void;
 }

@@ -49,8 +49,6 @@ export class ChatStore {
   /** Never throws: when the disk refuses, the chat goes on in memory and `warnIfUnsaved` says so. */
   record(line: Line): void {
     this.history.apply(line);
-    // Until its first message a chat has no file.
-    if (line.type === 'exclude' && this.history.entries.length === 0) return;
     try {
       this.file.append(line);
       this.saveError = undefined;

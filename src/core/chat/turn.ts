@@ -3,14 +3,17 @@ import { parseObject } from '../../shared/json';
 import { Failure } from '../../shared/failure';
 import { clip, messageOf } from '../../shared/text';
 import { hashOf } from '../hash';
+import { readSources } from '../models/sources';
 import { unlessAborted } from '../servers/errors';
-import { isReadOnly } from './calls';
+import type { Server } from '../servers/types';
+import { isReadOnly } from './call-order';
 import { compact } from './compact';
 import { addUsage, NO_USAGE } from './history';
 import { serversPrompt, unavailablePrompt, userPrompt } from './prompt';
 import type { Gauge, Session, Turn } from './session';
 import { runStep, type Step } from './step';
 import type { Notice } from './store';
+import { sizeNotice, storedBytes } from './stored-results';
 import { waitForServers } from './wait';
 
 const MAX_ROUNDS = 30;
@@ -111,19 +114,28 @@ export async function runTurn(session: Session, signal: AbortSignal): Promise<vo
   const usage = entries
     .slice(start)
     .reduce((sum, entry) => addUsage(sum, 'usage' in entry ? entry.usage : undefined), NO_USAGE);
+  const held = new Map<Server, () => void>();
+  const hold = (server: Server) => void (held.has(server) || held.set(server, server.hold()));
+  for (const server of services.registry.servers) if (store.history.sessions.has(server.id)) hold(server);
+  const storedBefore = storedBytes(store.folder);
   let notice: Notice | undefined;
   try {
     const [model, prompt] = await unlessAborted(
       Promise.all([services.model(), userPrompt(services.workspace(), services.instructions())]),
       signal,
     );
-    const turn = { ...session, id, model, signal, usage };
+    const otherKeys = readSources(services.ports.env, services.workspace()).map(({ key }) => key);
+    await services.registry.learnSecrets([...(model.secrets ?? []), ...otherKeys]);
+    const turn = { ...session, id, model, signal, usage, hold };
     await waitForServers(turn);
     notice = await loop(turn, prompt);
   } catch (error) {
     const fixes = error instanceof Failure ? error.fixes : undefined;
     notice = signal.aborted ? STOPPED : { level: 'error', text: messageOf(error), action: 'retry', fixes };
   }
+  for (const release of held.values()) release();
+  const tooLarge = sizeNotice(store.folder, await storedBefore, await storedBytes(store.folder));
+  if (tooLarge) store.notify(id, tooLarge);
   store.warnIfUnsaved();
   if (notice) store.notify(id, notice);
 }

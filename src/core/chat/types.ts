@@ -6,7 +6,7 @@ import type { Workspace } from '../config/spec';
 import type { Model } from '../models/types';
 import type { Ports } from '../ports';
 import type { Registry } from '../servers/types';
-import type { Catalog, Gate } from '../tools/types';
+import type { Catalog, CatalogTool, Gate } from '../tools/types';
 
 export interface ChatServices {
   ports: Ports;
@@ -34,18 +34,24 @@ export interface Chat {
   regenerate(): Promise<void>;
   stop(): void;
   answerApproval(callItemId: string, answer: ApprovalAnswer): void;
+  /** The user has begun to edit the call or to give a reason, so no grant answers for them any more. */
+  touchApproval(callItemId: string): void;
   answerElicitation(callItemId: string, answer: ElicitationAnswer): void;
-  excludeTools(aliases: string[]): void;
+  excludes(tool: CatalogTool): boolean;
+  /** Of the tools `shown` to the user, leaves out all but the `chosen`. Others stay as they were. */
+  chooseTools(shown: readonly CatalogTool[], chosen: readonly CatalogTool[]): void;
 }
 
 export interface ChatSummary {
   id: string;
   title: string;
   updated: number;
+  /** What its large results take on disk. */
+  storedBytes: number;
 }
 
 export interface Chats {
-  /** Nothing is stored until its first message. */
+  /** Nothing is stored until its first message or choice of tools. */
   create(): Chat;
   /** The same object for as long as the chat is busy. */
   open(id: string): Promise<Chat>;
@@ -53,6 +59,8 @@ export interface Chats {
   list(query?: string): Promise<ChatSummary[]>;
   rename(id: string, title: string): Promise<void>;
   delete(id: string): Promise<void>;
+  /** Deletes the chat's large results, and keeps its messages with their excerpts. */
+  deleteResults(id: string): Promise<void>;
   exportMarkdown(id: string): Promise<string>;
   /** Stops every turn, and resolves when each has stored its results. */
   dispose(): Promise<void>;

@@ -3,9 +3,14 @@ import { percentDecode, splitUrl } from './url';
 import { constantName, mapValues, VARIABLE } from './variables';
 
 const SECRET_WORD =
-  /(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|APIKEY|CREDENTIALS?|AUTHORIZATION|COOKIE|SIGNATURE)(_|$)|(^|_)(KEYS?|PWD|PASS|PAT|AUTH|BEARER|SIG|JWT)(_|$)/;
+  /(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|APIKEY|CREDENTIALS?|AUTHORIZATION|COOKIE|SIGNATURE)(_|$)|(^|_)(PWD|PASS|(API|ACCESS|PRIVATE|LICEN[CS]E|AUTH|MASTER|ENCRYPTION|SIGNING|SUBSCRIPTION)_KEYS?)(_|$)/;
+/** These also name things that are no secret, as in `S3_KEY`, so the value has a say. */
+const AMBIGUOUS_WORD = /(^|_)(KEYS?|PAT|AUTH|BEARER|SIG|JWT)(_|$)/;
 const NOT_THE_SECRET =
-  /^(PWD$|NO_|USE_|MAX_|(SORT|PRIMARY|PARTITION|PROJECT|CACHE)_KEY$)|_(FILE|PATH|DIR|URL|URI|ENDPOINT|HOST|PORT|ID|NAME|USER|USERNAME|TYPE|MODE|METHOD|SOCK|LIMIT|TTL|TIMEOUT|ENABLED|SCOPES?|VAR|STDIN|PREFIX)$/;
+  /^(PWD$|NO_|USE_|MAX_)|(^|_)(SORT|PARTITION|PROJECT|CACHE|ISSUE|TICKET|SPACE|OBJECT|ROUTING|FOREIGN|PUBLIC|IDEMPOTENCY)_KEYS?$|^PRIMARY_KEY$|_(FILE|PATH|DIR|URL|URI|ENDPOINT|HOST|PORT|ID|NAME|USER|USERNAME|TYPE|MODE|METHOD|SOCK|LIMIT|TTL|TIMEOUT|ENABLED|SCOPES?|VAR|STDIN|PREFIX|DOMAIN|REGION|ISSUER|AUDIENCE|PROVIDER|TENANT|REALM|EMAIL|SERVER|ALGORITHM|SCHEME|STRATEGY|VERSION|FORMAT|FIELD|COLUMN|LENGTH|EXPIRY|EXPIRES_IN|REQUIRED|DISABLED)$/;
+/** A host, address or file name, a path of words, or a ticket's number. */
+const ORDINARY =
+  /^([\w@./-]{1,200}\.[a-z][a-z\d]{1,6}|[a-z\d_.-]{1,24}(\/[a-z\d_.-]{0,24})+|[A-Z][A-Z\d]{1,9}-\d{1,7})$/;
 const KNOWN_TOKEN =
   /^(sk-|[sr]k_(live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-|AKIA|AIza|hf_|npm_|ntn_|sbp_|tvly-|pplx-|lin_api_|eyJ)[\w.-]{12,}$/;
 const PATH_LIKE = /^(\.{1,2}[\\/]|~[\\/]|[A-Za-z]:[\\/]|\/[\w.-]+\/[\w./ -]*$|\$\{(workspaceFolder|userHome)\})/;
@@ -13,7 +18,14 @@ const TRIVIAL = /^(true|false|yes|no|on|off|none|null|auto|oauth2?|basic|bearer|
 
 export function isCredentialName(name: string): boolean {
   const constant = constantName(name);
-  return SECRET_WORD.test(constant) && !NOT_THE_SECRET.test(constant);
+  return (SECRET_WORD.test(constant) || AMBIGUOUS_WORD.test(constant)) && !NOT_THE_SECRET.test(constant);
+}
+
+/** Whether the name makes this value a credential. */
+export function isCredential(name: string, value: string): boolean {
+  if (!isCredentialName(name) || TRIVIAL.test(value) || PATH_LIKE.test(value)) return false;
+  const isOrdinary = ORDINARY.test(value) && !/[^\W_]{20}/.test(value);
+  return !isOrdinary || SECRET_WORD.test(constantName(name));
 }
 
 /** A well-known kind of token, or a long run of mixed letters and digits. */
@@ -48,6 +60,12 @@ export function mapCredentials<T extends Holder>(holder: T, replace: Replace): T
   return { ...copy, oauth: hidden };
 }
 
+export function credentialsIn(holder: Holder): string[] {
+  const found: string[] = [];
+  mapCredentials(holder, (credential) => void found.push(credential, percentDecode(credential)));
+  return found;
+}
+
 function inTarget(target: Target, replace: Replace): Target {
   if (target.kind === 'http') return { ...target, url: inUrl(target.url, replace) };
   const args = target.args.map((arg, index) => {
@@ -67,8 +85,7 @@ function inArgument(arg: string, replace: Replace): string {
 
 function inValue(value: string, name: string, replace: Replace): string {
   const [, scheme = '', token = value] = /^((?:Bearer|Basic|Token) +)(\S+)$/i.exec(value) ?? [];
-  const byName = isCredentialName(name) && !TRIVIAL.test(token) && !PATH_LIKE.test(token);
-  if (byName || /^Bearer/i.test(scheme) || looksLikeCredential(token)) {
+  if (isCredential(name, token) || /^Bearer/i.test(scheme) || looksLikeCredential(token)) {
     return scheme + (replace(token, /^(authorization)?$/i.test(name) ? 'token' : name) ?? token);
   }
   return inText(value, replace);
@@ -82,8 +99,7 @@ function inText(text: string, replace: Replace): string {
     if (all.startsWith('$')) return all;
     // A password that is stored decoded would go back into someone else's URL unencoded.
     if (!name || !value) return inUrl(all, replace, (part) => part);
-    const secret =
-      (isCredentialName(name) && !TRIVIAL.test(value) && !PATH_LIKE.test(value)) || looksLikeCredential(value);
+    const secret = isCredential(name, value) || looksLikeCredential(value);
     return secret ? `${name}${between}${replace(value, name) ?? value}` : all;
   });
 }
@@ -100,9 +116,7 @@ function inUrl(url: string, replace: Replace, decode = percentDecode): string {
   const tail = rest
     .replace(/(?<=\/)[^/?#]+/g, (part) => (looksLikeCredential(part) ? swap(part, 'token') : part))
     .replace(/([?&])([^?=&#]+)=([^&#]*)/g, (all, mark: string, name: string, value: string) =>
-      (isCredentialName(name) && !TRIVIAL.test(value)) || looksLikeCredential(value)
-        ? `${mark}${name}=${swap(value, name)}`
-        : all,
+      isCredential(name, value) || looksLikeCredential(value) ? `${mark}${name}=${swap(value, name)}` : all,
     );
   if (userInfo === undefined) return scheme + tail;
   const [user, password] = splitUserInfo(userInfo);

@@ -9,8 +9,8 @@ import { joinWords, visible } from './words';
 
 /** Changes whenever anything that the user accepts does. Moving the entry within or between files does not. */
 export function definitionHash(spec: ServerSpec): string {
-  const { source: _source, replaces: _replaces, requires: _requires, ...accepted } = spec;
-  return hashOf(accepted);
+  const placement = { source: undefined, replaces: undefined, overrides: undefined, derivedName: undefined };
+  return hashOf({ ...spec, ...placement, requires: undefined });
 }
 
 /** Variables stay in view, since they tell which of the user's secrets an entry would get. */
@@ -41,8 +41,8 @@ export function describeTarget(definition: Definition): string {
   );
 }
 
-/** Everything that accepting this server agrees to, one fact a line. */
-export function describeDefinition(spec: Definition & { folder?: string }): string {
+/** Everything that accepting this server agrees to, one fact a line. `resolved` says where its variables lead. */
+export function describeDefinition(spec: Definition & { folder?: string }, resolved: string[] = []): string {
   const { target, env, headers, oauth, approvalMode, inputs = [], ...rest } = withoutCredentials(spec);
   const names = (tools?: string[]) => (tools?.length ? tools.join(', ') : undefined);
   const byTool = typeof approvalMode === 'object' ? approvalMode : undefined;
@@ -73,10 +73,15 @@ export function describeDefinition(spec: Definition & { folder?: string }): stri
     ['Blocked tools', names(rest.blockedTools)],
     ['Tool name prefix', rest.toolNamePrefix],
     ['Restarts on changes to', rest.watch && names(rest.watch)],
+    ['Folders offered', rest.roots !== undefined && ((rest.roots && names(rest.roots)) || 'none')],
+    ['Sandbox', rest.sandboxEnabled && 'required'],
     ['Calls per minute', rest.maxCallsPerMinute],
     ['Idle seconds before closing', rest.connectionTtl],
     ['Seconds for a call', rest.timeout],
     ['Seconds to start', rest.startTimeout],
   ];
-  return facts.flatMap(([label, value]) => (value || value === 0 ? visible(`${label}: ${value}`) : [])).join('\n');
+  const [first = '', ...lines] = facts.flatMap(([label, value]) =>
+    value || value === 0 ? visible(`${label}: ${value}`) : [],
+  );
+  return [first, ...resolved, ...lines].join('\n');
 }

@@ -88,6 +88,9 @@ export const KEYS = [
   'startTimeout',
   'maxCallsPerMinute',
   'watch',
+  'roots',
+  'sandboxEnabled',
+  'sandbox',
 ];
 
 const list = (value: unknown): unknown[] => (Array.isArray(value) ? value : [value]);
@@ -143,17 +146,25 @@ export interface Translated {
   unknown: string[];
 }
 
+/** Of two spellings of one key, neither may lift what the other restricts. */
+function combine(key: string, before: unknown, after: unknown): unknown {
+  if (key === 'blockedTools') return [...list(before), ...list(after)];
+  if (key === 'disabled' && String(before).toLowerCase() === 'true') return before;
+  return isObject(before) && isObject(after) ? { ...before, ...after } : after;
+}
+
 /** Puts an entry of any client into our keys. Another client's approvals and stored tokens are left behind. */
 export function translate(raw: JsonObject, dialect?: Dialect): Translated {
   const { entry, written, unknown }: Translated = { entry: {}, written: new Map(), unknown: [] };
   const take = (key: string, value: unknown, path: Source['path']) => {
-    const meaning = MEANINGS.get(loose(key));
+    // Copilot's `tools` is a list of those to use; Codex's is a table of settings.
+    const meaning = MEANINGS.get(loose(key === 'tools' && Array.isArray(value) ? 'allowedTools' : key));
     if (!meaning) return void unknown.push(key);
     for (const [ours, meant] of Object.entries(
       value === null || (value === '' && /url|command/i.test(key)) ? {} : meaning(value),
     )) {
       const before = entry[ours];
-      entry[ours] = isObject(before) && isObject(meant) ? { ...before, ...meant } : meant;
+      entry[ours] = ours in entry ? combine(ours, before, meant) : meant;
       written.set(ours, path);
     }
   };
@@ -161,6 +172,8 @@ export function translate(raw: JsonObject, dialect?: Dialect): Translated {
     if (key !== 'transport' || !isObject(value)) take(key, value, [key]);
     else for (const [inner, item] of Object.entries(value)) take(inner, item, [key, inner]);
   }
+  // Rules for a sandbox ask for one, unless it is switched off.
+  if ('sandbox' in entry) entry.sandboxEnabled ??= entry.sandbox !== false;
   if (!dialect) return { entry, written, unknown };
 
   // Only what asks more often is kept.

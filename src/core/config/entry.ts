@@ -97,9 +97,13 @@ function unknownKey(key: string, { dialect }: EntryContext): EntryProblem[] {
     const correction = { in: 'key', from: key, to: meant } as const;
     return [{ severity, message: `${start}: write "${meant}".`, at: [key], correction }];
   }
-  // Other clients have keys of their own, which are no mistake in their files.
-  if (dialect) return [];
-  const advice = /^(autoApprove|alwaysAllow|trust)$/.test(key) ? 'use "approvalMode"' : 'remove it';
+  const isApproval = /^(autoApprove|alwaysAllow|trust)$/.test(key);
+  if (dialect) {
+    // Another client's approvals are left behind on purpose, and that only makes us ask more often.
+    const message = `"${clip(key, 40)}" is ignored by MCP Agent, so the server runs here without it.`;
+    return isApproval ? [] : [{ severity: 'warning', message, at: [key] }];
+  }
+  const advice = isApproval ? 'use "approvalMode"' : 'remove it';
   return [{ severity: 'warning', message: `${start}, and is ignored: ${advice}.`, at: [key] }];
 }
 

@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { Failure } from '../../shared/failure';
 import type { Ports } from '../ports';
 import { answerFor, wantedBy } from './answers';
-import { isCredentialName, mapCredentials, splitUserInfo } from './credentials';
+import { credentialsIn, isCredential, isCredentialName, splitUserInfo } from './credentials';
+import { lookUp } from './environment';
 import { parseDotEnv, readText } from './files';
 import { unsetVariable } from './mistake';
 import { absolutePath, expandHome, hasSlash, placeVariable } from './paths';
@@ -27,14 +28,12 @@ export async function expandSpec(spec: ServerSpec, ports: Ports, { ask }: { ask:
   // What `${NAME}` can mean besides the environment; it grows as the entry's own variables become known.
   let own: ServerSpec['env'] = {};
   const valueOf = (variable: Variable): string => {
-    const { kind, name, fallback } = variable;
+    const { kind, name } = variable;
     const known = placeVariable(variable, spec.folder) ?? answers.get(`${kind}:${name}`);
     if (known !== undefined) return known;
-    const sources = kind === 'bare' ? [own, ports.env] : [ports.env, own];
-    const found = sources.map((source) => source[name]).find((value) => typeof value === 'string');
-    const value = found || (fallback ?? found);
-    if (typeof value !== 'string') throw unsetVariable(variable);
-    if (isCredentialName(name)) secrets.add(value);
+    const value = lookUp(variable, own, ports.env);
+    if (value === undefined) throw unsetVariable(variable);
+    if (isCredential(name, value)) secrets.add(value);
     return value;
   };
   const expand: Expand = (text, encode = (value) => value) =>
@@ -43,8 +42,9 @@ export async function expandSpec(spec: ServerSpec, ports: Ports, { ask }: { ask:
   const program = (text: string) => (hasSlash(expand(text)) ? path(text) : expand(text));
 
   const envFile = spec.envFile && path(spec.envFile);
-  own = envFile ? readEnvFile(envFile) : {};
-  const env = { ...own, ...mapStrings(spec.env, expand) };
+  const inFile = envFile ? readEnvFile(envFile) : {};
+  own = inFile;
+  const env = { ...inFile, ...mapStrings(spec.env, expand) };
   own = env;
   const cwd = spec.cwd && path(spec.cwd);
   const headers = mapValues(spec.headers, (value) => expand(value).trim());
@@ -69,8 +69,8 @@ export async function expandSpec(spec: ServerSpec, ports: Ports, { ask }: { ask:
   if (spec.pythonPath) expanded.pythonPath = program(spec.pythonPath);
   if (spec.oauth) expanded.oauth = mapStrings(spec.oauth, expand);
   if (spec.watch) expanded.watch = spec.watch.map((glob) => expandHome(expand(glob)).replaceAll('\\', '/'));
-  mapCredentials(expanded, (credential) => void secrets.add(credential).add(percentDecode(credential)));
-  return { spec: expanded, secrets: [...new Set([...secrets].flatMap(spellings))] };
+  if (spec.roots) expanded.roots = spec.roots.map(path);
+  return { spec: expanded, secrets: [...new Set([...secrets, ...credentialsIn(expanded)])], inFile };
 }
 
 function readEnvFile(file: string): Record<string, string> {
@@ -120,15 +120,4 @@ function expandUrl(written: string, expand: Expand, headers: Record<string, stri
     for (const secret of [parts.userInfo, password || user, password ? pair : user]) secrets.add(secret);
   }
   return new URL(parts.scheme + parts.rest).href;
-}
-
-const MIN_SECRET_LENGTH = 5;
-/** Default passwords that are also everyday words in a server's output. */
-const COMMON = /^(true|false|postgres|mysql|redis|admin|guest|default|local|localhost)$/i;
-
-/** The forms in which a secret may come back: as it is, in a URL, in JSON, or line by line in a log. */
-function spellings(secret: string): string[] {
-  if (secret.length < MIN_SECRET_LENGTH || COMMON.test(secret)) return [];
-  const lines = secret.split(/\r?\n/).filter((line) => line.length >= 16 && !line.startsWith('-----'));
-  return [secret, encodeURIComponent(secret.toWellFormed()), JSON.stringify(secret).slice(1, -1), ...lines];
 }

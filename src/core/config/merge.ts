@@ -52,6 +52,7 @@ function identityOf({ spec, instance }: Candidate): string {
     source: _source,
     requires: _requires,
     replaces: _replaces,
+    derivedName: _derivedName,
     target: _target,
     folder,
     ...options
@@ -85,6 +86,7 @@ export function merge(candidates: Candidate[]): ServerSpec[] {
     hidden.add(loser);
     spec.replaces ??= [];
     spec.replaces.push(loser.spec.source, ...(loser.spec.replaces ?? []));
+    if (loser.spec.overrides) spec.overrides ??= loser.spec.overrides;
   };
   const shown = () => candidates.filter((candidate) => !hidden.has(candidate));
   const identities = new Map(candidates.map((candidate) => [candidate, identityOf(candidate)]));
@@ -97,7 +99,10 @@ export function merge(candidates: Candidate[]): ServerSpec[] {
   )) {
     const narrowest = group.reduce((best, other) => (other.level > best.level ? other : best));
     for (const other of group) {
-      if (other.level < narrowest.level && identity(other) !== identity(narrowest)) hide(other, narrowest);
+      if (other.level >= narrowest.level || identity(other) === identity(narrowest)) continue;
+      hide(other, narrowest);
+      if (other.spec.source.scope === 'user' && narrowest.spec.requires === 'acceptance')
+        narrowest.spec.overrides ??= other.spec;
     }
   }
 
@@ -118,7 +123,21 @@ export function merge(candidates: Candidate[]): ServerSpec[] {
   const spelling = ({ spec, level }: Candidate) =>
     JSON.stringify([spec.name, level, spec.folder, targetKey(spec, spec.folder)]);
   for (const [first, ...others] of groupBy(shown(), spelling)) {
-    for (const other of others) if (first && placeOf(other) !== placeOf(first)) hide(other, first);
+    for (const other of others) {
+      if (!first || placeOf(other) === placeOf(first)) continue;
+      hide(other, first);
+      keepRestrictions(first.spec, other.spec);
+    }
+  }
+
+  // An entry that turned out to be a copy of another server takes no name from the user.
+  const bySpec = new Map(candidates.map((candidate) => [candidate.spec, candidate]));
+  for (const { spec } of shown()) {
+    const own = spec.overrides && bySpec.get(spec.overrides);
+    if (!own || (own.spec.name === spec.name && spec.requires === 'acceptance')) continue;
+    hidden.delete(own);
+    spec.replaces = spec.replaces?.filter((source) => source !== own.spec.source);
+    delete spec.overrides;
   }
 
   const servers = shown();
@@ -128,6 +147,16 @@ export function merge(candidates: Candidate[]): ServerSpec[] {
     tellApart(group, taken, identity);
   }
   return servers.map(({ spec }) => spec);
+}
+
+/** A server that stands in several files runs under the restrictions of each. */
+function keepRestrictions(kept: ServerSpec, dropped: ServerSpec): void {
+  kept.blockedTools = [
+    ...kept.blockedTools,
+    ...dropped.blockedTools.filter((name) => !kept.blockedTools.includes(name)),
+  ];
+  if (dropped.allowedTools) kept.allowedTools ??= dropped.allowedTools;
+  if (dropped.sandboxEnabled) kept.sandboxEnabled = true;
 }
 
 /** Gives different servers of one name each its own, whatever their order. */

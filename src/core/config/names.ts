@@ -1,7 +1,7 @@
 import { SCRIPT } from './paths';
 import { wordsOf } from './server-string';
 import { looksLikeCredential, mapCredentials } from './credentials';
-import type { Definition } from './spec';
+import type { Definition, Target } from './spec';
 import { splitUrl } from './url';
 import { VARIABLE } from './variables';
 
@@ -26,11 +26,23 @@ export function defaultName(definition: Definition): string {
   );
 }
 
-function subjectOf(words: string[]): string {
-  const subject = words.find((word, index) => {
+function subjectIndex(words: string[]): number {
+  return words.findIndex((word, index) => {
     if (/^(-|\/[ck]$|\w+=)/i.test(word) || OPTION_WITH_VALUE.test(words[index - 1] ?? '')) return false;
     return word !== '' && (SCRIPT.test(word) || !RUNNER.test(partsOf(word).at(-1) ?? '')) && !looksLikeCredential(word);
   });
+}
+
+/** The arguments that the server itself reads, without those of `npx`, `uv` or whatever else starts it. */
+export function ownArguments(target: Target): string[] {
+  const words = wordsOf(target);
+  const subject = subjectIndex(words);
+  // After `cmd /c`, one word may be the whole line.
+  return words.slice(subject > 0 && /\s/.test(words[subject] ?? '') ? subject : subject + 1);
+}
+
+function subjectOf(words: string[]): string {
+  const subject = words[subjectIndex(words)];
   // An inline program, as after `sh -c`, makes no name.
   return subject && (subject === words[0] || SCRIPT.test(subject) || !/\s/.test(subject)) ? subject : (words[0] ?? '');
 }

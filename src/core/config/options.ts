@@ -151,4 +151,6 @@ export const OPTIONS: { [K in keyof Required<Options>]: (value: unknown, key: st
   startTimeout: seconds,
   maxCallsPerMinute: (value, key) => number(value, key, 'a whole number above 0', (n) => Number.isInteger(n) && n > 0),
   watch: (value, key) => (typeof value === 'boolean' ? value && undefined : texts(value, key)),
+  roots: (value, key) => (/^(true|false)$/i.test(String(value)) ? flag(value, key) && undefined : texts(value, key)),
+  sandboxEnabled: (value, key) => flag(value, key) || undefined,
 };

@@ -81,7 +81,7 @@ export function readConfig(layers: SettingsLayer[], workspace: Workspace): Confi
       const instance = instanceOf(definition, entry.name, place, workspace);
       candidates.push({
         instance,
-        spec: { name, source, folder, ...definition, requires },
+        spec: { name, source, folder, ...definition, requires, ...(entry.name === undefined && { derivedName: name }) },
         named: entry.name !== undefined,
         level,
       });

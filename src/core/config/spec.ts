@@ -48,6 +48,10 @@ export interface ServerSpec {
   source: Source;
   /** Entries elsewhere that this one stands in for: the same server, or its name in a wider scope. */
   replaces?: Source[];
+  /** The user's own server whose name this one takes once it is accepted. */
+  overrides?: ServerSpec;
+  /** Of an entry without a name: what it is called before any suffix that tells it from its namesakes. */
+  derivedName?: string;
   /** The declaring folder: relative paths start here, and it is the default cwd. */
   folder: string;
   target: Target;
@@ -71,6 +75,10 @@ export interface ServerSpec {
   maxCallsPerMinute?: number;
   /** Globs whose files restart the server; false also turns off watching its script. */
   watch?: string[] | false;
+  /** Folders offered to the server, or false for none. */
+  roots?: string[] | false;
+  /** The entry asks to be confined. Never false, so that it adds nothing to the hash of one that does not. */
+  sandboxEnabled?: true;
   /** The inputs that this entry uses. */
   inputs?: Input[];
   /** What must hold before it starts: a trusted workspace, or that and the user's acceptance. */
@@ -78,13 +86,18 @@ export interface ServerSpec {
 }
 
 /** What an entry says by itself, wherever it stands. */
-export type Definition = Omit<ServerSpec, 'name' | 'source' | 'replaces' | 'folder' | 'requires'>;
+export type Definition = Omit<
+  ServerSpec,
+  'name' | 'source' | 'replaces' | 'overrides' | 'derivedName' | 'folder' | 'requires'
+>;
 
 export interface ExpandedSpec {
   /** No variables, absolute paths, `envFile` merged into `env`, and URL credentials moved into `headers`. */
   spec: ServerSpec;
   /** Values to mask in everything shown or stored. */
   secrets: string[];
+  /** The variables that `envFile` held. */
+  inFile: Record<string, string>;
 }
 
 export interface ConfigProblem {

@@ -112,6 +112,7 @@ export async function resolveModel(settings: ModelSettings, ports: Ports, worksp
   const { createModel } = await import('./http-model');
   const model = createModel({ endpoint, name, api, ports });
   model.contextWindow = contextWindow;
+  model.secrets = endpoint.secrets;
   latest.set(ports, { id, model });
   return model;
 }

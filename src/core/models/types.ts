@@ -75,6 +75,8 @@ export interface Model {
   /** As OpenTelemetry's `gen_ai.provider.name`. */
   provider: string;
   maxTools: number;
+  /** Its endpoint's credentials, which a server's result may hold too. */
+  secrets?: string[];
   /** In tokens, when the endpoint tells. It may first do so by refusing a request as too long. */
   contextWindow?: number;
   /** Never rejects. */

@@ -35,7 +35,7 @@ export function createClient(context: ServerContext, requests: Requests, mode: '
     { name: 'mcp-agent', title: 'MCP Agent', version },
     {
       capabilities: {
-        roots: { listChanged: true },
+        ...(context.roots() && { roots: { listChanged: true } }),
         elicitation: { form: { applyDefaults: true }, url: {} },
         ...(options.sample && { sampling: {} }),
       },
@@ -45,9 +45,8 @@ export function createClient(context: ServerContext, requests: Requests, mode: '
     },
   );
   client.onerror = (error) => log.relay('debug', error.message);
-  client.setRequestHandler('roots/list', () => ({
-    roots: context.workspace().folders.map((folder) => ({ uri: pathToFileURL(folder).href, name: basename(folder) })),
-  }));
+  const asRoot = (folder: string) => ({ uri: pathToFileURL(folder).href, name: basename(folder) });
+  if (context.roots()) client.setRequestHandler('roots/list', () => ({ roots: context.roots()?.map(asRoot) ?? [] }));
   client.setRequestHandler('elicitation/create', ({ params }, { mcpReq }) => elicit(context, requests, params, mcpReq));
   if (!options.sample) return client;
 
@@ -56,7 +55,7 @@ export function createClient(context: ServerContext, requests: Requests, mode: '
     if (params.tools?.length) throw new Error('MCP Agent does not offer tools in sampling.');
     const { systemPrompt, maxTokens } = params;
     const request = { server: log.server, systemPrompt, maxTokens, messages: readMessages(params.messages) };
-    const reply = await ask(requests, mcpReq, (signal) => sample(request, signal));
+    const reply = await ask(requests, mcpReq, (signal) => sample(context.redact(request), signal));
     if (!reply) throw new Error('The request was cancelled.');
     return { role: 'assistant', model: reply.model, content: { type: 'text', text: reply.text } };
   });
@@ -64,7 +63,7 @@ export function createClient(context: ServerContext, requests: Requests, mode: '
 }
 
 export async function elicit(
-  { log, ports }: ServerContext,
+  { log, ports, secrets }: ServerContext,
   requests: Requests,
   params: ElicitRequestParams,
   origin: Origin,
@@ -72,7 +71,7 @@ export async function elicit(
   if (params.mode === 'url' && !isSafePage(params.url)) throw new Error('Only https and loopback pages are opened.');
   const question: Elicitation = {
     server: log.server,
-    message: log.mask(params.message),
+    message: secrets.mask(params.message),
     ...(params.mode === 'url' ? { mode: 'url', url: params.url } : { mode: 'form', schema: params.requestedSchema }),
   };
   const answer: ElicitationAnswer | undefined = await ask(requests, origin, (until, call) =>

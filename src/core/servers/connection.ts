@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type Client,
@@ -51,6 +52,8 @@ export class Connection {
   /** With no URI, any resource may have been updated. */
   onResourceUpdate?: (uri?: string) => void;
   readonly isModern: boolean;
+  /** Names the state that the server keeps for us. Over HTTP, the 2026-07-28 revision keeps none. */
+  readonly session: string;
   private readonly lifetime = new AbortController();
   private endedBy?: Failure;
   private onLost?: (failure: Failure) => void;
@@ -62,6 +65,7 @@ export class Connection {
     const { client, wire } = channel;
     this.capabilities = client.getServerCapabilities() ?? {};
     this.isModern = client.getProtocolEra() === 'modern';
+    this.session = this.mirrorsParams ? 'none' : randomUUID().slice(-12);
     wire.onNotification = (method, params) => this.notified(method, params);
     wire.onInterim = (token) => channel.requests.markBegun(token);
     wire.onGap = this.catchUp;
@@ -155,7 +159,7 @@ export class Connection {
     if (this.kind === 'streamable' && this.capabilities.tools?.listChanged && !tool.annotations?.readOnlyHint) {
       await sleep(LIST_CHANGE_GRACE_MS);
     }
-    return result.isError ? this.context.log.redact(result) : result;
+    return result;
   }
 
   /** Asks for log messages and list changes. A server that refuses still works. */
@@ -223,7 +227,7 @@ export class Connection {
 
   private notified(method: string, params: JsonObject): void {
     if (method === 'notifications/progress') {
-      if (typeof params.message === 'string') params.message = this.context.log.mask(params.message);
+      if (typeof params.message === 'string') params.message = this.context.secrets.mask(params.message);
       this.channel.requests.progress(params);
     } else if (method === 'notifications/resources/updated') this.onResourceUpdate?.(String(params.uri));
     else if (method === 'notifications/tools/list_changed') this.onListChange?.('tools');

@@ -30,14 +30,13 @@ interface Start {
 interface Live {
   connection: Connection;
   openedAt: number;
-  /** `state` once a tool not marked read-only has run. */
-  holds: 'nothing' | 'calls' | 'state';
+  /** A tool that is not marked read-only has run. */
+  holdsState: boolean;
 }
 
 /** When one server's connection opens and closes. At most one is current, and a new one waits for the last to be gone. */
 export class Lifecycle {
   state: ServerState = { kind: 'idle' };
-  wasReset = false;
   readonly starter: Starter;
   private live?: Live;
   private starting?: Start;
@@ -46,7 +45,7 @@ export class Lifecycle {
   private signingIn?: Promise<void>;
   private readonly draining = new Set<Connection>();
   private users = 0;
-  private followers = 0;
+  private holders = 0;
   private onQuiet?: () => void;
   private idleTimer?: NodeJS.Timeout;
   private failures = 0;
@@ -140,18 +139,20 @@ export class Lifecycle {
     }
   }
 
-  /** Notes that a tool is about to run. */
-  touch(isReadOnly: boolean): void {
-    if (!this.live || this.live.holds === 'state') return;
-    this.live.holds = isReadOnly ? 'calls' : 'state';
-    if (!isReadOnly) this.scheduleIdleClose();
+  /** Notes that a tool which is not marked read-only is about to run. */
+  expectState(): void {
+    if (!this.live || this.live.holdsState) return;
+    this.live.holdsState = true;
+    this.scheduleIdleClose();
   }
 
   /** Keeps the connection from closing for idleness until the returned function is called. */
   hold(): () => void {
-    this.followers++;
+    let isHeld = true;
+    this.holders++;
     return () => {
-      this.followers--;
+      if (isHeld) this.holders--;
+      isHeld = false;
       this.idleTimer?.refresh();
     };
   }
@@ -165,11 +166,10 @@ export class Lifecycle {
   scheduleIdleClose(): void {
     clearTimeout(this.idleTimer);
     this.idleTimer = undefined;
-    const ttl = this.context.spec().connectionTtl ?? (this.live?.holds === 'state' ? -1 : DEFAULTS.connectionTtl);
+    const ttl = this.context.spec().connectionTtl ?? (this.live?.holdsState ? -1 : DEFAULTS.connectionTtl);
     if (!this.live || ttl < 0) return;
     const closeIfIdle = () => {
-      if (this.users > 0 || this.followers > 0) return;
-      if (this.live?.holds === 'calls') this.live.holds = 'nothing';
+      if (this.users > 0 || this.holders > 0) return;
       this.context.log.write('info', `Closed after ${ttl} s without use.`);
       void this.close('was idle', { kind: 'idle' });
     };
@@ -208,14 +208,14 @@ export class Lifecycle {
         if (error instanceof NeedsValue && manner() !== 'quiet' && !signal.aborted) return this.starter.expand(true);
         throw error;
       });
-      const spec = await unlessAborted(expanding, signal);
-      const plan = await unlessAborted(this.starter.plan(spec), signal);
+      const expanded = await unlessAborted(expanding, signal);
+      const plan = await unlessAborted(this.starter.plan(expanded), signal);
       this.hooks.planned(plan);
       const connection = await this.open(plan, manner, signal);
       if (signal.aborted) await connection.close(cancelled());
       signal.throwIfAborted();
       this.starting = undefined;
-      this.live = { connection, openedAt: Date.now(), holds: 'nothing' };
+      this.live = { connection, openedAt: Date.now(), holdsState: false };
       this.scheduleIdleClose();
       this.setState({ kind: 'running' });
       connection.whenLost((failure) => this.lose(connection, failure));
@@ -268,7 +268,6 @@ export class Lifecycle {
     const { live } = this;
     this.live = undefined;
     this.scheduleIdleClose();
-    if (live && live.holds !== 'nothing') this.wasReset = true;
     return live ? [live.connection] : [];
   }
 

@@ -12,6 +12,8 @@ export const LIMITS = {
   logCharsPerMinute: 2_000_000,
   watchedFolders: 2_000,
   cachedListings: 500,
+  /** Removed servers whose identity a folder remembers. */
+  formerServers: 500,
 };
 
 /** Seconds, for entries that set none. */

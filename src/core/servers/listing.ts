@@ -4,20 +4,13 @@ import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Tool } from '../../shared/mcp';
 import { messageOf } from '../../shared/text';
-import type { ServerSpec } from '../config/spec';
-import { hashOf } from '../hash';
 import { Records } from '../records';
+import { connectionKey } from './identity';
 import { LIMITS } from './limits';
 import type { Listing, ServerContext, ToolChanges } from './types';
 
 const FOLDER = 'listings';
 const EMPTY: Listing = { tools: [], hasResources: false, hasPrompts: false };
-
-/** Covers what decides which server runs, and leaves out policy. */
-export function connectionKey(spec: ServerSpec): string {
-  const { target, folder, env, envFile, cwd, interpreter, pythonPath, headers, oauth } = spec;
-  return hashOf([target, folder, env, envFile, cwd, interpreter, pythonPath, headers, oauth]);
-}
 
 /** Each edit of an entry leaves a listing behind, and no window knows which of them other workspaces still use. */
 async function dropOldest(folder: string): Promise<void> {
@@ -38,18 +31,23 @@ export class ListingStore {
   saved = Promise.resolve();
   private byName = new Map<string, Tool>();
   private readonly records: Records<{ version: string; listing: Listing }>;
-  private readonly key: string;
+  private key = '';
 
-  constructor(private readonly context: ServerContext) {
+  constructor(
+    private readonly context: ServerContext,
+    private readonly firstName: string,
+  ) {
     this.records = new Records(context.ports.storageDir, FOLDER);
-    this.key = `${context.log.server}:${connectionKey(context.spec())}`;
   }
 
   find(name: string): Tool | undefined {
     return this.byName.get(name);
   }
 
+  /** Shows the cached listing of the server's current definition, if there is one. */
   load(): void {
+    this.clear();
+    this.key = `${this.firstName}:${connectionKey(this.context.spec())}`;
     const cached = this.records.get(this.key);
     if (Array.isArray(cached?.listing?.tools)) this.show(cached.listing, cached.version);
   }
@@ -60,8 +58,9 @@ export class ListingStore {
   }
 
   forget(): void {
+    const { key } = this;
     this.clear();
-    this.write(() => this.records.delete(this.key));
+    this.write(() => this.records.delete(key));
   }
 
   /** Resources and prompts are fetched on demand, so a new identity is all that tells of their change. */
@@ -71,28 +70,34 @@ export class ListingStore {
 
   /** Returns whether anything changed. */
   update(fetched: Listing, version: string): boolean {
-    const { log } = this.context;
+    const { context, key } = this;
     const before = this.listing;
     const tools = fetched.tools.map((tool) => {
-      const shown = { ...log.redact(tool), name: tool.name, inputSchema: tool.inputSchema };
+      const shown = { ...context.redact(tool), name: tool.name };
       const known = this.find(tool.name);
       return known && isDeepStrictEqual(known, shown) ? known : shown;
     });
     const isSameTools = tools.length === before.tools.length && tools.every((tool, i) => tool === before.tools[i]);
     const listing = { ...fetched, tools: isSameTools ? before.tools : tools };
-    if (listing.instructions) listing.instructions = log.redact(listing.instructions);
+    if (listing.instructions) listing.instructions = context.redact(listing.instructions);
     const isSame = isSameTools && isDeepStrictEqual(before, listing);
     if (isSame && version === this.version) return false;
     if (!isSameTools && this.version !== undefined) this.changes = this.compare(tools);
     this.show(isSame ? before : listing, version);
     this.write(async () => {
-      // Masking a schema would change what the tool accepts, so a list that holds a credential is not kept.
-      const holdsSecret = log.redact(listing) !== listing;
-      if (holdsSecret) return this.records.delete(this.key);
-      await this.records.set(this.key, { version, listing });
+      await this.records.set(key, { version, listing });
       await dropOldest(join(this.context.ports.storageDir, FOLDER));
     });
     return !isSame;
+  }
+
+  /** Masks credentials that were not known when the list was fetched. Returns whether there were any. */
+  mask(): boolean {
+    const { listing, version, changes } = this;
+    if (version === undefined || this.context.redact(listing) === listing) return false;
+    const isChanged = this.update(listing, version);
+    this.changes = changes;
+    return isChanged;
   }
 
   private compare(tools: Tool[]): ToolChanges {

@@ -49,7 +49,7 @@ export class OAuth {
     private readonly context: ServerContext,
   ) {
     this.key = `oauth:${hashOf([url, options.clientId])}`;
-    context.log.hide([options.clientSecret, options.privateKey]);
+    context.secrets.add([options.clientSecret, options.privateKey]);
   }
 
   async load(): Promise<void> {
@@ -128,7 +128,7 @@ export class OAuth {
       // The description is left out: with the issuer unchecked, anyone could have written it.
       if (!authorizationCode)
         throw new Error(`it was refused (${/^\w{1,40}/.exec(answer.get('error') ?? '')?.[0] ?? 'no code'})`);
-      log.hide([authorizationCode]);
+      this.context.secrets.add([authorizationCode]);
       await auth(provider, { ...request, authorizationCode, iss: answer.get('iss') ?? undefined });
       this.challenge = undefined;
     } catch (error) {
@@ -193,7 +193,11 @@ export class OAuth {
 
   private use(account: Account): void {
     this.account = account;
-    this.context.log.hide([account.tokens?.access_token, account.tokens?.refresh_token, account.client?.client_secret]);
+    this.context.secrets.add([
+      account.tokens?.access_token,
+      account.tokens?.refresh_token,
+      account.client?.client_secret,
+    ]);
   }
 
   private async save(change: Account): Promise<void> {

@@ -1,77 +1,145 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Emitter } from '../../shared/emitter';
-import { messageOf } from '../../shared/text';
-import { definitionHash } from '../config/definition';
+import { Failure } from '../../shared/failure';
 import type { ServerSpec, Workspace } from '../config/spec';
 import type { Ports } from '../ports';
 import { Records } from '../records';
+import type { Collector } from '../secrets/collect';
+import { Secrets } from '../secrets/secrets';
+import { Acceptances } from './acceptances';
+import { type Identity, Roster } from './identity';
 import type { Manner } from './lifecycle';
-import { connectionKey } from './listing';
 import { type Block, ManagedServer } from './server';
-import type { Registry, RegistryOptions } from './types';
+import type { Registry, RegistryOptions, Review, Shared } from './types';
+
+const awaitsReview = (block: string | undefined) => block === 'untrusted' || block === 'unaccepted';
 
 export function createRegistry(ports: Ports, options: RegistryOptions = {}): Registry {
   const changes = new Emitter();
-  const acceptances = new Records<true>(ports.storageDir, 'accepted');
-  /** Holds for this window even when the disk refuses the record. */
-  const accepted = new Set<string>();
+  const acceptances = new Acceptances(ports);
+  const roster = new Roster(ports);
+  const secrets = new Secrets(ports.storageDir);
+  /** By id, the processes of removed servers that have yet to end. */
   const leaving = new Map<string, Promise<void>>();
+  let configured: ServerSpec[] = [];
   let servers: ManagedServer[] = [];
   let byName = new Map<string, ManagedServer>();
+  let collector: Promise<Collector> | undefined;
   let workspace: Workspace = { folders: [], trusted: false };
   let later = new Set<string>();
   let isUpdating = false;
   let isDisposed = false;
 
-  const shared = {
+  const shared: Shared = {
     ports,
     options,
+    secrets,
+    stops: new Records(ports.storageDir, 'stopped'),
+    learnSecrets,
     workspace: () => workspace,
     changed() {
       if (!isUpdating && !isDisposed) changes.fire();
     },
+    requireAccepted(spec, inFile) {
+      if (blockOf(spec, inFile) !== 'unaccepted') return;
+      apply('quiet');
+      throw new Failure(`${spec.name} has changed through its variables. Review and accept it again.`);
+    },
   };
 
-  function blockOf(spec: ServerSpec): Block | undefined {
+  function blockOf(spec: ServerSpec, inFile?: Record<string, string>): Block | undefined {
     if (spec.disabled) return 'disabled';
     if (spec.requires === 'nothing') return undefined;
     if (!workspace.trusted) return 'untrusted';
     if (spec.requires === 'trust' || options.acceptAll) return undefined;
-    const hash = definitionHash(spec);
-    return accepted.has(hash) || acceptances.get(hash) ? undefined : 'unaccepted';
+    return acceptances.covers(spec, inFile) ? undefined : 'unaccepted';
+  }
+
+  async function learnSecrets(others: readonly (string | undefined)[] = []): Promise<void> {
+    collector ??= import('../secrets/collect').then(({ Collector }) => {
+      const specs = servers.flatMap(({ spec }) => [spec, spec.overrides ?? []].flat());
+      const allowed = servers.filter(({ state, spec }) => !awaitsReview(state.kind) && mayRead(spec));
+      return new Collector(
+        ports,
+        specs,
+        allowed.map(({ spec }) => spec),
+      );
+    });
+    const found = await (await collector).collect();
+    if (secrets.add([...others, ...found])) for (const server of servers) server.maskListing();
+  }
+
+  /** A disabled entry of a workspace was never reviewed. */
+  function mayRead(spec: ServerSpec): boolean {
+    return !spec.disabled || !blockOf({ ...spec, disabled: false });
   }
 
   function remove(server: ManagedServer, why: string): void {
-    const { name } = server.spec;
-    const gone: Promise<void> = Promise.all([leaving.get(name), server.dispose(why)]).then(() => {
-      if (leaving.get(name) === gone) leaving.delete(name);
+    const { id } = server;
+    const gone: Promise<void> = Promise.all([leaving.get(id), server.dispose(why)]).then(() => {
+      if (leaving.get(id) === gone) leaving.delete(id);
     });
-    leaving.set(name, gone);
+    leaving.set(id, gone);
   }
 
-  function serverFor(spec: ServerSpec): ManagedServer {
-    const known = byName.get(spec.name);
-    if (known && connectionKey(known.spec) === connectionKey(spec)) return known;
-    if (known) remove(known, 'was changed in the settings');
-    return new ManagedServer(spec, shared, { gone: leaving.get(spec.name), wasReset: known?.takeReset() ?? false });
+  /**
+   * What each server is now. While a workspace's entry waits for its review, the user's own of that name stays in use,
+   * and the other is listed beside it under a name of its own.
+   */
+  function assign(): { spec: ServerSpec; identity: Identity; block: Block | undefined; written: string }[] {
+    const names = new Set(configured.map(({ name }) => name));
+    const entries = configured.map((spec) => {
+      const block = blockOf(spec);
+      const own = awaitsReview(block) && spec.overrides;
+      return own ? { spec: own, block: blockOf(own), waiting: { spec, block } } : { spec, block };
+    });
+    const specs = entries.map(({ spec }) => spec);
+    return roster.identify(specs, workspace).flatMap(({ spec, identity }, index) => {
+      const { block, waiting, spec: { name: written } = spec } = entries[index] ?? {};
+      if (!waiting) return { spec, identity, block, written };
+      let { name } = waiting.spec;
+      while (names.has(name)) name += '-workspace';
+      names.add(name);
+      const beside = { spec: { ...waiting.spec, name }, identity: { id: `${identity.id}\nwaiting`, firstName: name } };
+      return [
+        { spec, identity, block, written },
+        { ...beside, block: waiting.block, written: name },
+      ];
+    });
   }
 
-  function apply(specs: ServerSpec[], manner: Manner): void {
+  function apply(manner: Manner): void {
     if (isDisposed) return;
     isUpdating = true;
     try {
-      const names = new Set(specs.map(({ name }) => name));
-      for (const server of servers) if (!names.has(server.spec.name)) remove(server, 'was removed');
-      servers = specs.map((spec) => {
-        const server = serverFor(spec);
-        server.configure(spec, blockOf(spec), later.has(spec.name) ? 'later' : manner);
+      const assigned = assign();
+      const ids = new Set(assigned.map(({ identity }) => identity.id));
+      const known = new Map(servers.map((server) => [server.id, server]));
+      for (const server of servers) if (!ids.has(server.id)) remove(server, 'was removed');
+      byName = new Map();
+      servers = assigned.map(({ spec, identity, block, written }) => {
+        const server = known.get(identity.id) ?? new ManagedServer(identity, spec, shared, leaving.get(identity.id));
+        server.configure(spec, block, later.has(written) || later.has(spec.name) ? 'later' : manner);
+        byName.set(written, server).set(spec.name, server);
         return server;
       });
-      byName = new Map(servers.map((server) => [server.spec.name, server]));
+      collector = undefined;
     } finally {
       isUpdating = false;
     }
     changes.fire();
+  }
+
+  function review(specs: ServerSpec[]): Review {
+    const shown = specs.map((spec) => acceptances.describe(spec));
+    return {
+      text: shown.map(({ text }) => text).join('\n\n'),
+      async accept() {
+        for (const { key } of shown) acceptances.add(key);
+        apply('ask');
+        await acceptances.saved;
+      },
+    };
   }
 
   return {
@@ -80,27 +148,18 @@ export function createRegistry(ports: Ports, options: RegistryOptions = {}): Reg
     },
     get: (name) => byName.get(name),
     onChange: changes.on,
+    secrets,
+    learnSecrets,
     update(specs, next, how) {
       const hasNewRoots = !isDeepStrictEqual(workspace.folders, next.folders);
+      configured = specs;
       workspace = next;
       later = new Set(how?.later);
-      apply(specs, 'quiet');
+      apply('quiet');
       if (hasNewRoots) for (const server of servers) server.rootsChanged();
     },
-    async accept(specs) {
-      const hashes = specs.map(definitionHash);
-      for (const hash of hashes) accepted.add(hash);
-      apply(
-        servers.map(({ spec }) => spec),
-        'ask',
-      );
-      await Promise.all(hashes.map((hash) => acceptances.set(hash, true))).catch((error: unknown) =>
-        ports.log.write(
-          'warn',
-          `The acceptance holds only for this window, since it was not stored: ${messageOf(error)}`,
-        ),
-      );
-    },
+    review,
+    accept: (specs) => review(specs).accept(),
     async settled() {
       for (let seen; seen !== servers;) {
         seen = servers;
@@ -112,7 +171,7 @@ export function createRegistry(ports: Ports, options: RegistryOptions = {}): Reg
         isDisposed = true;
         for (const server of servers) remove(server, 'was shut down');
       }
-      await Promise.all(leaving.values());
+      await Promise.all([...leaving.values(), roster.saved, acceptances.saved]);
     },
   };
 }

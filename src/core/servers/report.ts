@@ -12,7 +12,7 @@ export function diagnosisReport(
   diagnosis: Diagnosis,
 ): string {
   const { steps, launch, transport, handshakeMs, protocolVersion, exit } = diagnosis;
-  const failure = state.kind === 'failed' ? state : undefined;
+  const failure = state.kind === 'failed' ? state : diagnosis.failure;
   const rows: [label: string, value: string | false | undefined][] = [
     ['Problem', failure?.message],
     ['Fix', failure?.fixes.map((fix) => (fix.kind === 'copyCommand' ? fix.command : FIX_LABELS[fix.kind])).join('\n')],
@@ -27,6 +27,7 @@ export function diagnosisReport(
         .join(' ')
         .replaceAll(/(.{70}\S*) /g, '$1\n'),
     ],
+    ['Roots', diagnosis.roots],
     ['Transport', transport && TRANSPORTS[transport]],
     ['Handshake', handshakeMs !== undefined && duration(handshakeMs)],
     ['Protocol', protocolVersion],

@@ -1,21 +1,23 @@
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { Failure } from '../../shared/failure';
 import type { JsonObject } from '../../shared/json';
 import type { Tool, ToolResult } from '../../shared/mcp';
 import { messageOf } from '../../shared/text';
 import type { ServerSpec } from '../config/spec';
-import { hashOf } from '../hash';
 import type { Connection } from './connection';
 import { unlessAborted } from './errors';
 import { complete, fetchResource, getPrompt, listPrompts, listResources } from './features';
 import { Followed } from './followed';
+import { connectionKey, type Identity } from './identity';
 import { Lifecycle, type Manner } from './lifecycle';
 import { ListingStore } from './listing';
 import { fetchListing } from './lists';
 import { ServerLog } from './log';
 import { paced } from './paced';
 import type { Plan } from './starter';
-import type { CallOptions, Diagnosis, Server, ServerContext } from './types';
+import type { Roots } from './roots';
+import type { CallOptions, Diagnosis, Server, ServerContext, Shared } from './types';
 import { watchServer } from './watch';
 
 export type Block = 'disabled' | 'untrusted' | 'unaccepted';
@@ -23,15 +25,18 @@ export type Block = 'disabled' | 'untrusted' | 'unaccepted';
 /** How long a call's result is held back for the list that it changed. */
 const RELIST_WAIT_MS = 5_000;
 
-const REFUSALS: Record<string, string | undefined> = {
+const REFUSALS = {
   disabled: 'is disabled in the settings',
   untrusted: 'comes from a workspace that is not trusted. Trust the workspace to use it',
   unaccepted: 'comes from the workspace and has not been accepted. Review and accept it first',
   stopped: 'is stopped. Start it to use it',
+  removed: 'was removed from the settings',
 };
 
-/** One definition of a server: its tools, its permission to run, and what the user can do with it. */
+/** One server: its tools, its permission to run, and what the user can do with it. */
 export class ManagedServer implements Server {
+  readonly id: string;
+  readonly firstName: string;
   /** Settles when the search for its first tool list is over. */
   listed: Promise<unknown> = Promise.resolve();
   private readonly context: ServerContext;
@@ -41,6 +46,11 @@ export class ManagedServer implements Server {
   /** Null until `configure` has run. */
   private block: Block | undefined | null = null;
   private isDisposed = false;
+  private isStopped: boolean;
+  /** Its definition is new, and its tools have not been looked for. */
+  private isUnlisted = false;
+  private stopSaved: Promise<void> = Promise.resolve();
+  private roots: Roots = 'none';
   private relist?: () => Promise<void>;
   /** The fetch that a list change set off, while it runs. */
   private relisting?: Promise<void>;
@@ -48,15 +58,29 @@ export class ManagedServer implements Server {
   private unwatch?: () => void;
 
   constructor(
+    { id, firstName }: Identity,
     public spec: ServerSpec,
-    shared: Omit<ServerContext, 'log' | 'spec'>,
-    predecessor: { gone?: Promise<void>; wasReset: boolean },
+    shared: Shared,
+    /** Settles when the processes of an earlier server with this id are gone. */
+    gone: Promise<void> = Promise.resolve(),
   ) {
-    this.context = { ...shared, log: new ServerLog(shared.ports.log, spec.name), spec: () => this.spec };
-    this.store = new ListingStore(this.context);
-    const hooks = { planned: (plan: Plan) => this.watch(plan), opened: this.opened.bind(this) };
-    this.life = new Lifecycle(this.context, hooks, predecessor.gone ?? Promise.resolve());
-    this.life.wasReset = predecessor.wasReset;
+    this.id = id;
+    this.firstName = firstName;
+    this.isStopped = shared.stops.get(id) === true;
+    this.context = {
+      ...shared,
+      log: new ServerLog(shared.ports.log, shared.secrets, () => this.spec.name),
+      spec: () => this.spec,
+      redact: (content) => this.redact(content),
+      roots: () =>
+        this.roots === 'workspace' ? shared.workspace().folders : this.roots === 'none' ? undefined : this.roots,
+    };
+    this.store = new ListingStore(this.context, firstName);
+    const planned = (plan: Plan) => {
+      this.roots = plan.roots;
+      this.watch(plan);
+    };
+    this.life = new Lifecycle(this.context, { planned, opened: this.opened.bind(this) }, gone);
   }
 
   get state() {
@@ -71,41 +95,47 @@ export class ManagedServer implements Server {
     return this.store.changes;
   }
 
-  /** Takes a spec with the same `connectionKey`. */
+  get refusal(): string | undefined {
+    const reason = this.isDisposed ? 'removed' : (this.block ?? (this.isStopped && 'stopped'));
+    return reason ? `${this.spec.name} ${REFUSALS[reason]}.` : undefined;
+  }
+
   configure(spec: ServerSpec, block: Block | undefined, first: Manner | 'later'): void {
     const before = this.spec;
     this.spec = spec;
-    if (spec.connectionTtl !== before.connectionTtl) this.life.scheduleIdleClose();
-    if (block === this.block) {
-      if (!block && hashOf([spec.watch]) !== hashOf([before.watch])) void this.rewatch();
+    if (block !== this.block || connectionKey(spec) !== connectionKey(before)) this.redefine(block);
+    else {
+      if (spec.connectionTtl !== before.connectionTtl) this.life.scheduleIdleClose();
+      if (!block && !isDeepStrictEqual(spec.watch, before.watch)) void this.rewatch();
       if (spec.startTimeout !== before.startTimeout && this.state.kind === 'failed') this.listed = this.run('quiet');
-      return;
     }
-    this.block = block;
-    if (block) {
-      this.store.clear();
-      this.watch(undefined);
-      void this.life.close(REFUSALS[block] ?? block, { kind: block });
-      return;
-    }
-    this.store.load();
-    this.life.setState({ kind: 'idle' });
-    if (first !== 'later') this.listed = this.store.version === undefined ? this.run(first) : this.checkCache();
+    if (!this.isUnlisted || first === 'later') return;
+    this.isUnlisted = false;
+    if (this.state.kind === 'idle')
+      this.listed = this.store.version === undefined ? this.run(first) : this.checkCache();
   }
 
   rootsChanged(): void {
-    this.life.connection?.rootsChanged();
+    if (this.roots === 'workspace') this.life.connection?.rootsChanged();
+  }
+
+  maskListing(): void {
+    if (this.store.mask()) this.context.changed();
   }
 
   async dispose(why: string): Promise<void> {
     this.isDisposed = true;
     this.watch(undefined);
     await this.life.close(why, { kind: 'stopped' });
-    await this.store.saved;
+    await Promise.all([this.store.saved, this.stopSaved]);
   }
 
   connect(signal?: AbortSignal): Promise<void> {
     return this.use(async () => this.relisting && unlessAborted(this.relisting, signal), signal);
+  }
+
+  warm(): void {
+    if (this.state.kind === 'idle') this.connect().catch(() => {});
   }
 
   callTool(name: string, args: JsonObject, options: CallOptions): Promise<ToolResult> {
@@ -116,7 +146,8 @@ export class ManagedServer implements Server {
       if (tool.problem) throw new Failure(`${name} cannot be called. ${tool.problem}`);
       if (sent && sent !== tool) throw new Failure(`${name} changed when its server restarted, so it was not run.`);
       sent = tool;
-      this.life.touch(tool.annotations?.readOnlyHint === true);
+      options.onSend?.(connection.session);
+      if (!tool.annotations?.readOnlyHint) this.life.expectState();
       const result = await connection.callTool(tool, args, options);
       this.life.forgive();
       // The result stands even if the caller stops waiting for the new list.
@@ -126,29 +157,35 @@ export class ManagedServer implements Server {
   }
 
   redact<T>(content: T): T {
-    return this.context.log.redact(content);
+    return this.context.secrets.hide(content, this.recipient);
   }
 
-  takeReset(): boolean {
-    const { wasReset } = this.life;
-    this.life.wasReset = false;
-    return wasReset;
+  restore<T>(content: T) {
+    return this.context.secrets.restore(content, this.recipient);
+  }
+
+  hold(): () => void {
+    return this.life.hold();
   }
 
   start(): Promise<void> {
+    this.setStopped(false);
     return this.run('ask');
   }
 
   async stop(): Promise<void> {
-    if (this.mayRun) await this.life.close('was stopped', { kind: 'stopped' });
+    if (!this.mayRun) return;
+    this.setStopped(true);
+    await Promise.all([this.life.close('was stopped', { kind: 'stopped' }), this.stopSaved]);
   }
 
   restart(): Promise<void> {
+    this.setStopped(false);
     return this.rerun('ask');
   }
 
   async refresh(): Promise<void> {
-    if (!this.mayRun || this.state.kind === 'stopped') return;
+    if (this.refusal) return;
     this.store.changes = undefined;
     if (!this.life.connection) return this.start();
     await this.use(async () => this.relist?.()).catch(this.warn);
@@ -157,6 +194,7 @@ export class ManagedServer implements Server {
   }
 
   signIn(): Promise<void> {
+    this.setStopped(false);
     return this.rerun('signIn');
   }
 
@@ -164,9 +202,9 @@ export class ManagedServer implements Server {
     if (!this.mayRun) return;
     const { starter } = this.life;
     try {
-      const oauth = await starter.account(await starter.expand(false));
+      const oauth = await starter.account((await starter.expand(false)).spec);
       if (!oauth) return;
-      await this.life.close('was signed out', { kind: 'needsSignIn' });
+      await this.life.close('was signed out', { kind: this.isStopped ? 'stopped' : 'needsSignIn' });
       await oauth.signOut();
       this.store.forget();
       this.context.changed();
@@ -176,10 +214,11 @@ export class ManagedServer implements Server {
   }
 
   async diagnose(): Promise<Diagnosis> {
-    const wasStopped = this.state.kind === 'stopped';
-    await this.start();
-    if (wasStopped && this.state.kind === 'running') await this.stop();
-    return this.context.log.maskAll(this.life.starter.diagnosis);
+    await this.run('ask');
+    const { state } = this;
+    const failure = this.isStopped && state.kind === 'failed' ? { failure: state } : undefined;
+    if (this.isStopped) await this.stop();
+    return this.context.secrets.mask({ ...this.life.starter.diagnosis, ...failure });
   }
 
   async listResources() {
@@ -187,7 +226,7 @@ export class ManagedServer implements Server {
   }
 
   readResource(uri: string) {
-    return this.use(async (connection) => this.redact(await fetchResource(connection, uri)));
+    return this.use(async (connection) => this.redact(await fetchResource(connection, this.restore(uri).value)));
   }
 
   async followResource(uri: string, onUpdate: () => void): Promise<() => void> {
@@ -195,11 +234,10 @@ export class ManagedServer implements Server {
     const unfollow = await this.use((connection) =>
       this.followed.add(connection, uri, () => void notify().catch(this.warn)),
     );
-    let release: (() => void) | undefined = this.life.hold();
+    const release = this.hold();
     return () => {
       unfollow();
-      release?.();
-      release = undefined;
+      release();
     };
   }
 
@@ -219,11 +257,37 @@ export class ManagedServer implements Server {
     return this.block === undefined && !this.isDisposed;
   }
 
+  /** Who may get a credential back: this server, for as long as it is the same program or address. */
+  private get recipient(): string {
+    return this.id + JSON.stringify(this.spec.target);
+  }
+
   private readonly warn = (error: unknown): void => this.context.log.relay('warn', messageOf(error));
 
   private use<T>(work: (connection: Connection) => Promise<T>, signal?: AbortSignal): Promise<T> {
-    const refusal = this.isDisposed ? 'was changed or removed in the settings' : REFUSALS[this.state.kind];
-    return refusal ? Promise.reject(new Failure(`${this.spec.name} ${refusal}.`)) : this.life.use(work, signal);
+    const { refusal } = this;
+    return refusal ? Promise.reject(new Failure(refusal)) : this.life.use(work, signal);
+  }
+
+  /** Lets go of all that belonged to the earlier definition. */
+  private redefine(block: Block | undefined): void {
+    this.block = block;
+    this.isUnlisted = true;
+    this.watch(undefined);
+    this.life.forgive();
+    if (block) this.store.clear();
+    else this.store.load();
+    const kind = block ?? (this.isStopped ? 'stopped' : 'idle');
+    void this.life.close(block ? REFUSALS[block] : 'was changed in the settings', { kind });
+  }
+
+  private setStopped(isStopped: boolean): void {
+    if (!this.mayRun || isStopped === this.isStopped) return;
+    const { stops, log } = this.context;
+    this.isStopped = isStopped;
+    this.stopSaved = (isStopped ? stops.set(this.id, true) : stops.delete(this.id)).catch((error: unknown) =>
+      log.write('warn', `${isStopped ? 'Stop' : 'Start'} holds only until the window closes: ${messageOf(error)}`),
+    );
   }
 
   /** The state tells of a failure. */
@@ -243,14 +307,15 @@ export class ManagedServer implements Server {
   /** The cached list is already shown; this starts the server only if it now resolves to something else. */
   private async checkCache(): Promise<void> {
     const { starter } = this.life;
-    const isUntouched = () => this.mayRun && this.state.kind === 'idle';
+    const key = connectionKey(this.spec);
+    const isUntouched = () => this.mayRun && this.state.kind === 'idle' && connectionKey(this.spec) === key;
     // Activation only reads the cache.
     await setImmediate();
     if (!isUntouched()) return;
     // A value that must be asked for waits for the first use.
-    const spec = await starter.expand(false).catch(() => undefined);
-    if (!spec || !isUntouched()) return;
-    const plan = await starter.plan(spec).catch(() => undefined);
+    const expanded = await starter.expand(false).catch(() => undefined);
+    if (!expanded || !isUntouched()) return;
+    const plan = await starter.plan(expanded).catch(() => undefined);
     if (!isUntouched()) return;
     if (plan && plan.version === this.store.version) this.watch(plan);
     else await this.run('quiet');
@@ -258,7 +323,7 @@ export class ManagedServer implements Server {
 
   private async opened(connection: Connection, { version }: Plan): Promise<void> {
     const relist = (this.relist = paced(async () => {
-      const listing = await fetchListing(connection, this.context.log);
+      const [listing] = await Promise.all([fetchListing(connection, this.context.log), this.context.learnSecrets()]);
       if (connection.isOpen && this.store.update(listing, version)) this.context.changed();
     }));
     const touch = paced(() => {
@@ -284,8 +349,8 @@ export class ManagedServer implements Server {
   }
 
   private async rewatch(): Promise<void> {
-    const spec = await this.life.starter.expand(false).catch(() => undefined);
-    if (spec && this.plan) this.watch({ ...this.plan, spec });
+    const expanded = await this.life.starter.expand(false).catch(() => undefined);
+    if (expanded && this.plan) this.watch({ ...this.plan, spec: expanded.spec });
   }
 
   private watch(plan: Plan | undefined): void {
@@ -294,7 +359,7 @@ export class ManagedServer implements Server {
     this.unwatch = undefined;
     if (!plan || !this.context.options.watch || !this.mayRun) return;
     this.unwatch = watchServer(plan, this.context, (file) => {
-      if (this.state.kind === 'stopped') return;
+      if (this.isStopped) return;
       this.context.log.write('info', `Restarting, because ${file} changed.`);
       this.life.whenQuiet(() => void this.rerun('quiet'));
     });

@@ -1,13 +1,16 @@
-import { statSync } from 'node:fs';
 import { Failure } from '../../shared/failure';
 import { duration, messageOf } from '../../shared/text';
-import type { ServerSpec } from '../config/spec';
+import { mask } from '../config/mask';
+import type { ExpandedSpec, ServerSpec } from '../config/spec';
+import { mapStrings } from '../config/variables';
+import { fileVersion } from '../file-version';
 import { hashOf } from '../hash';
 import type { Launch } from '../launch/types';
 import type { Connection } from './connection';
 import { unlessAborted } from './errors';
 import { DEFAULTS, timerMs } from './limits';
 import type { OAuth } from './oauth';
+import type { Roots } from './roots';
 import type { StdioTransport } from './stdio';
 import type { Diagnosis, ServerContext } from './types';
 import { Wire } from './wire';
@@ -16,6 +19,7 @@ import { Wire } from './wire';
 export interface Plan {
   spec: ServerSpec;
   launch?: Launch;
+  roots: Roots;
   /** Changes with the resolved executable, the script's content and the values of variables. */
   version: string;
 }
@@ -29,18 +33,26 @@ export class Starter {
 
   constructor(private readonly context: ServerContext) {}
 
-  async expand(ask: boolean): Promise<ServerSpec> {
+  async expand(ask: boolean): Promise<ExpandedSpec> {
+    const { context } = this;
+    const written = context.spec();
     const { expandSpec } = await import('../config/expand');
-    const { spec, secrets } = await expandSpec(this.context.spec(), this.context.ports, { ask });
-    this.context.log.hide(secrets);
-    return spec;
+    const expanded = await expandSpec(written, context.ports, { ask });
+    context.requireAccepted(written, expanded.inFile);
+    context.secrets.add(expanded.secrets);
+    return expanded;
   }
 
-  async plan(spec: ServerSpec): Promise<Plan> {
-    const { ports, log } = this.context;
+  async plan({ spec, secrets }: ExpandedSpec): Promise<Plan> {
+    const { ports } = this.context;
     const diagnosis: Diagnosis = (this.diagnosis = { steps: [] });
-    const versionOf = (...parts: unknown[]) => hashOf(log.maskAll([spec.target, spec.env, spec.headers, ...parts]));
-    if (spec.target.kind === 'http') return { spec, version: versionOf() };
+    if (spec.sandboxEnabled && spec.target.kind !== 'http') throw noSandbox();
+    const { describeRoots, rootsOf } = await import('./roots');
+    const roots = rootsOf(spec, this.context.workspace());
+    diagnosis.roots = describeRoots(roots, spec);
+    const versionOf = (...parts: unknown[]) =>
+      hashOf(mapStrings([spec.target, spec.env, spec.headers, ...parts], (text) => mask(text, secrets)));
+    if (spec.target.kind === 'http') return { spec, roots, version: versionOf() };
     const { resolveLaunch } = await import('../launch/resolve');
     const launch = await resolveLaunch(spec, ports, {
       ...this.context.workspace(),
@@ -49,7 +61,7 @@ export class Starter {
     const { env, ...shown } = launch;
     diagnosis.launch = { ...shown, variables: Object.keys(env).toSorted() };
     diagnosis.transport = 'stdio';
-    return { spec, launch, version: versionOf(shown, fileVersion(launch.command), fileVersion(launch.script)) };
+    return { spec, launch, roots, version: versionOf(shown, fileVersion(launch.command), fileVersion(launch.script)) };
   }
 
   /** Undefined for a process, and where the entry brings its own credential or turns OAuth off. */
@@ -110,7 +122,7 @@ export class Starter {
 
   private async spawn(launch: Launch, signal: AbortSignal): Promise<Connection> {
     const { context, diagnosis } = this;
-    const { log } = context;
+    const { log, secrets } = context;
     const [{ StdioTransport }, { explainExit }] = await Promise.all([import('./stdio'), import('../launch/explain')]);
     signal.throwIfAborted();
     log.write('info', `Starting ${[launch.command, ...launch.args].join(' ')} in ${launch.cwd}`);
@@ -118,9 +130,9 @@ export class Starter {
     this.process = transport;
     const wire = new Wire(transport, log);
     const explainEnd = () => {
-      diagnosis.exit = transport.exit && log.maskAll(transport.exit);
+      diagnosis.exit = transport.exit && secrets.mask(transport.exit);
       return diagnosis.exit
-        ? explainExit(log.maskAll(launch), diagnosis.exit)
+        ? explainExit(secrets.mask(launch), diagnosis.exit)
         : new Failure(`${log.server} closed its connection.`);
     };
     try {
@@ -137,13 +149,11 @@ export class Starter {
   }
 }
 
-export function fileVersion(path: string | undefined): string | undefined {
-  try {
-    const stats = path === undefined ? undefined : statSync(path);
-    return stats && `${stats.size}:${stats.mtimeMs}`;
-  } catch {
-    return undefined;
-  }
+function noSandbox(): Failure {
+  const message =
+    'It asks for a sandbox, which MCP Agent cannot provide, so it was not started. ' +
+    'To run it with all your permissions, set "sandboxEnabled" to false.';
+  return new Failure(message, [{ kind: 'openSetting' }]);
 }
 
 function tooSlow(server: string, seconds: number, child: StdioTransport | undefined): Failure {

@@ -16,6 +16,9 @@ import type {
 import type { ServerSpec, Workspace } from '../config/spec';
 import type { Exit, Launch, Step } from '../launch/types';
 import type { Ports } from '../ports';
+import type { Records } from '../records';
+import type { Restored, Secrets } from '../secrets/secrets';
+import type { Identity } from './identity';
 import type { ServerLog } from './log';
 
 export type ServerState =
@@ -42,6 +45,11 @@ export interface CallOptions {
   /** Shows a server's question where the call is shown; without it `Ports.ask.elicit` does. */
   elicit?(request: Elicitation, signal: AbortSignal): Promise<ElicitationAnswer>;
   meta?: JsonObject;
+  /**
+   * Runs just before each sending, and stops it by throwing. `session` differs whenever the server may have lost the
+   * state that earlier calls left.
+   */
+  onSend?(session: string): void;
 }
 
 /** What the last start found out, with credentials masked. */
@@ -51,11 +59,17 @@ export interface Diagnosis {
   transport?: 'stdio' | 'streamable' | 'sse';
   handshakeMs?: number;
   protocolVersion?: string;
+  roots?: string;
   exit?: Exit;
+  /** Why a stopped server, which stays so, could not start. */
+  failure?: { message: string; fixes: Fix[] };
 }
 
-/** Methods that need the connection open it on demand, and reject with a `Failure`. */
-export interface Server {
+/**
+ * One object for as long as its entry is in the settings, however that is renamed or edited. Methods that need the
+ * connection open it on demand, and reject with a `Failure`.
+ */
+export interface Server extends Readonly<Identity> {
   readonly spec: ServerSpec;
   readonly state: ServerState;
   /** Keeps its identity, as each tool in it does, until its content changes. It outlives a crash. */
@@ -64,11 +78,17 @@ export interface Server {
   readonly changes: ToolChanges | undefined;
   /** Resolves once connected, with `listing` checked against the live server. */
   connect(signal?: AbortSignal): Promise<void>;
+  /** Starts it if it sleeps, since a call is likely. A failure shows in `state`, and again to the call. */
+  warm(): void;
   callTool(name: string, args: JsonObject, options: CallOptions): Promise<ToolResult>;
-  /** The result with this server's credentials masked, or the same object if it holds none. */
-  redact(result: ToolResult): ToolResult;
-  /** True once after a crash, drop or restart lost whatever state the server held. */
-  takeReset(): boolean;
+  /** Content from this server with a stand-in for each credential, or the same object if it holds none. */
+  redact<T>(content: T): T;
+  /** Puts back the credentials whose stand-ins came from this server. */
+  restore<T>(content: T): Restored<T>;
+  /** Why it cannot be used, if the user or the settings rule that out. */
+  readonly refusal: string | undefined;
+  /** Keeps the connection from closing for idleness until the returned function is called. */
+  hold(): () => void;
   /** These are the user's own actions. They never reject: `state` tells the outcome. */
   start(): Promise<void>;
   stop(): Promise<void>;
@@ -100,14 +120,28 @@ export interface RegistryOptions {
   acceptAll?: boolean;
 }
 
+export interface Review {
+  /** All that accepting agrees to. */
+  text: string;
+  accept(): Promise<void>;
+}
+
 export interface Registry {
   readonly servers: readonly Server[];
+  /** Also by the name that the settings alone would give it, where it keeps an earlier one. */
   get(name: string): Server | undefined;
   /** Fires when a server is added or removed, or its state or lists change. */
   readonly onChange: Subscribe;
-  /** Follows the settings: restarts only what changed, and lists new servers from the cache or by starting them. */
+  readonly secrets: Secrets;
+  /** Brings `secrets` up to date with the entries' credentials, and adds `others`. */
+  learnSecrets(others?: readonly (string | undefined)[]): Promise<void>;
+  /**
+   * Follows the settings: restarts only what changed, and lists new servers from the cache or by starting them. Those
+   * named in `later` start only on use, or with an update that no longer names them.
+   */
   update(specs: ServerSpec[], workspace: Workspace, options?: { later?: string[] }): void;
-  /** Stores the user's acceptance of exactly these definitions. It may come before `update` brings them. */
+  review(specs: ServerSpec[]): Review;
+  /** Accepts definitions that the user wrote, with no review. It may come before `update` brings them. */
   accept(specs: ServerSpec[]): Promise<void>;
   /** Resolves when no server is still looking for its first tool list. */
   settled(): Promise<void>;
@@ -115,13 +149,23 @@ export interface Registry {
   dispose(): Promise<void>;
 }
 
-/** What the parts of one server share. */
-export interface ServerContext {
+/** What the registry gives each server. */
+export interface Shared extends Pick<Registry, 'secrets' | 'learnSecrets'> {
   ports: Ports;
   options: RegistryOptions;
-  log: ServerLog;
-  /** Policy and timeouts change under a live connection. */
-  spec(): ServerSpec;
+  /** By id, the servers that the user has stopped. */
+  stops: Records<true>;
   workspace(): Workspace;
   changed(): void;
+  /** Throws, and blocks the server, unless it was accepted with what its `envFile` holds now. */
+  requireAccepted(spec: ServerSpec, inFile: Record<string, string>): void;
+}
+
+/** What the parts of one server share. */
+export interface ServerContext extends Shared, Pick<Server, 'redact'> {
+  log: ServerLog;
+  /** The name, policy and timeouts change under a live connection. */
+  spec(): ServerSpec;
+  /** The folders that the server is offered, or undefined when it is offered none. */
+  roots(): string[] | undefined;
 }

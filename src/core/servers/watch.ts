@@ -2,8 +2,9 @@ import { type FSWatcher, watch } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { basename, dirname, join, matchesGlob, resolve, sep } from 'node:path';
 import { messageOf } from '../../shared/text';
+import { fileVersion } from '../file-version';
 import { LIMITS } from './limits';
-import { fileVersion, type Plan } from './starter';
+import type { Plan } from './starter';
 import type { ServerContext } from './types';
 
 const SETTLE_MS = 200;

@@ -1,5 +1,7 @@
 import { Emitter } from '../../shared/emitter';
 import type { Tool } from '../../shared/mcp';
+import { clip } from '../../shared/text';
+import { nearest } from '../config/mistake';
 import type { ServerSpec } from '../config/spec';
 import type { Ports } from '../ports';
 import type { Registry, Server } from '../servers/types';
@@ -11,8 +13,24 @@ function isAllowed(spec: ServerSpec, { name }: Tool): boolean {
   return (!spec.allowedTools || isListed(spec.allowedTools, spec, name)) && !isListed(spec.blockedTools, spec, name);
 }
 
-function isAvailable({ state }: Server): boolean {
-  return !['disabled', 'untrusted', 'unaccepted', 'stopped'].includes(state.kind);
+function isAvailable({ refusal }: Server): boolean {
+  return refusal === undefined;
+}
+
+/** A restriction with a misspelt name restricts nothing. */
+function warningsOf({ spec, listing: { tools } }: Server): string[] {
+  if (tools.length === 0) return [];
+  const { allowedTools = [], blockedTools, approvalMode } = spec;
+  const lists = { allowedTools, blockedTools, ...(typeof approvalMode === 'object' && approvalMode) };
+  const names = tools.map(({ name }) => name);
+  return Object.entries(lists).flatMap(([key, list]) =>
+    list
+      .filter((pattern) => !names.some((name) => isListed([pattern], spec, name)))
+      .map((pattern) => {
+        const meant = nearest(pattern, names) ?? names.find((name) => pattern.endsWith(`_${name}`));
+        return `"${clip(pattern, 100)}" in ${key} matches no tool${meant ? `: write "${meant}"` : ''}.`;
+      }),
+  );
 }
 
 function same<T>(before: readonly T[], after: readonly T[]): boolean {
@@ -27,9 +45,12 @@ export function createCatalog(registry: Registry, ports: Ports): Catalog {
   let all: CatalogTool[] = [];
   let offered: CatalogTool[] = [];
   let byAlias = new Map<string, CatalogTool>();
-  let byServer = new Map<string, Map<string, CatalogTool>>();
+  let byServer = new Map<Server, Map<string, CatalogTool>>();
+  let isStale = true;
 
   function update(): void {
+    if (!isStale) return;
+    isStale = false;
     const now = registry.servers.flatMap((server) => [server, server.spec, server.listing.tools, isAvailable(server)]);
     if (same(inputs, now)) return;
     inputs = now;
@@ -46,15 +67,30 @@ export function createCatalog(registry: Registry, ports: Ports): Catalog {
     });
     if (!same(all, entries)) all = entries;
     byAlias = new Map(all.map((entry) => [entry.alias, entry]));
-    byServer = new Map(registry.servers.map(({ spec }) => [spec.name, new Map<string, CatalogTool>()]));
-    for (const entry of all) byServer.get(entry.server.spec.name)?.set(entry.tool.name, entry);
+    byServer = new Map(registry.servers.map((server) => [server, new Map<string, CatalogTool>()]));
+    for (const entry of all) byServer.get(entry.server)?.set(entry.tool.name, entry);
     const usable = all.filter(
       ({ server, tool }) => !tool.problem && isAvailable(server) && switches.isOn(server, tool),
     );
     if (!same(offered, usable)) offered = usable;
   }
 
-  registry.onChange(() => changed.fire());
+  function invalidate(): void {
+    isStale = true;
+    changed.fire();
+  }
+
+  function switched(): void {
+    inputs = [];
+    invalidate();
+  }
+
+  function toolOf(server: Server | undefined, tool: string): CatalogTool | undefined {
+    update();
+    return server && byServer.get(server)?.get(tool);
+  }
+
+  registry.onChange(invalidate);
   return {
     get all() {
       update();
@@ -68,21 +104,27 @@ export function createCatalog(registry: Registry, ports: Ports): Catalog {
       update();
       return byAlias.get(alias);
     },
-    findOn(server, tool) {
+    findOn: (server, tool) => toolOf(registry.get(server), tool),
+    toolOf,
+    toolsOf(server) {
       update();
-      return byServer.get(server)?.get(tool);
+      return [...(byServer.get(server)?.values() ?? [])];
     },
-    toolsOf({ spec }) {
-      update();
-      return [...(byServer.get(spec.name)?.values() ?? [])];
+    warningsOf,
+    isOn(server, tool, where) {
+      const known = switches.isOn(server, tool);
+      if (!where) return known;
+      switches.read(server);
+      if (switches.isOn(server, tool) === known) return known;
+      switched();
+      return !known;
     },
-    isOn: (server, tool) => switches.isOn(server, tool),
     async switch(server, tools, on) {
       const stored = switches.set(server, tools, on);
-      inputs = [];
-      changed.fire();
+      switched();
       await stored;
     },
+    learnSecrets: (others) => registry.learnSecrets(others),
     onChange: changed.on,
   };
 }

@@ -3,7 +3,7 @@ import { describeProblems, type SchemaProblem } from '../../shared/calls';
 import { isObject, type JsonObject } from '../../shared/json';
 import type { Tool, ToolResult } from '../../shared/mcp';
 import { compileSchema } from '../../shared/validate';
-import type { Verdict } from './types';
+import type { Refusal } from './types';
 
 const TIME_LIMIT_MS = 250;
 const CAN_RUN_AWAY = /"(pattern|patternProperties|uniqueItems|\$\w*[rR]ef)":/;
@@ -42,10 +42,11 @@ export function check(schema: JsonObject, value: unknown): SchemaProblem[] | und
   }
 }
 
-export function checkArguments({ name, inputSchema }: Tool, args: unknown): Verdict {
+/** Why the arguments cannot be sent, if they cannot. */
+export function checkArguments({ name, inputSchema }: Tool, args: unknown): Refusal | undefined {
   if (!isObject(args)) return { status: 'invalid', message: `The arguments of ${name} must be a JSON object.` };
   const problems = check(inputSchema, args);
-  if (!problems?.length) return { args };
+  if (!problems?.length) return undefined;
   return { status: 'invalid', message: `Invalid arguments for ${name}: ${describeProblems(problems)}.`, problems };
 }
 

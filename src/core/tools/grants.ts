@@ -1,50 +1,64 @@
 import { definitionHash, describeTarget } from '../config/definition';
+import type { ServerSpec } from '../config/spec';
 import { canonicalJson } from '../hash';
 import { Records } from '../records';
-import type { CatalogTool } from './types';
+import type { CatalogTool, ChatCaller } from './types';
 
-/** An "Always allow". It holds for one definition of a server, and for the tool as it was then. */
+/** Holds for one definition of a server, and for the tool as it was then. */
 export interface Grant {
   key: string;
+  /** The server's name at the time. */
   server: string;
+  serverId?: string;
   target: string;
   tool: string;
   /** The description and schema that the user agreed to. */
   terms: string;
   granted: number;
+  /** Set for "Allow for this chat", and absent for "Always allow". */
+  chat?: Pick<ChatCaller, 'id' | 'title'>;
 }
 
-function keyOf({ server: { spec }, tool }: CatalogTool): string {
-  return JSON.stringify([spec.name, definitionHash(spec), tool.name]);
+const hashes = new WeakMap<ServerSpec, string>();
+
+/** Under its first name, so that a rename changes nothing. */
+function keyOf({ server: { spec, firstName }, tool }: CatalogTool): string {
+  const hash = hashes.get(spec) ?? definitionHash({ ...spec, name: firstName });
+  hashes.set(spec, hash);
+  return JSON.stringify([firstName, hash, tool.name]);
 }
 
 function termsOf({ tool: { description = '', inputSchema, annotations } }: CatalogTool): string {
   return `${description}\n${canonicalJson({ inputSchema, annotations }, 2)}\n`;
 }
 
+function grantFor(entry: CatalogTool): Grant {
+  const { spec, id: serverId } = entry.server;
+  const subject = { server: spec.name, serverId, target: describeTarget(spec), tool: entry.tool.name };
+  return { key: keyOf(entry), ...subject, terms: termsOf(entry), granted: Date.now() };
+}
+
 export class Grants {
   private readonly stored: Records<Grant>;
   /** "Allow for this chat" lasts until the window closes. */
-  private readonly inChats = new Map<string, string>();
+  private readonly inChats = new Map<string, Grant>();
 
   constructor(storageDir: string) {
     this.stored = new Records(storageDir, 'grants');
   }
 
   covers(entry: CatalogTool, chatId?: string): boolean {
-    const [key, terms] = [keyOf(entry), termsOf(entry)];
-    return this.inChats.get(`${chatId}${key}`) === terms || this.stored.get(key)?.terms === terms;
+    const key = keyOf(entry);
+    const grants = [this.inChats.get(`${chatId}${key}`), this.stored.get(key)];
+    return grants.some((grant) => grant && grant.terms === termsOf(entry));
   }
 
-  allowInChat(entry: CatalogTool, chatId: string): void {
-    this.inChats.set(`${chatId}${keyOf(entry)}`, termsOf(entry));
+  allowInChat(entry: CatalogTool, { id, title }: ChatCaller): void {
+    this.inChats.set(`${id}${keyOf(entry)}`, { ...grantFor(entry), chat: { id, title } });
   }
 
   allowAlways(entry: CatalogTool): Promise<void> {
-    const { spec } = entry.server;
-    const key = keyOf(entry);
-    const grant = { key, server: spec.name, target: describeTarget(spec), tool: entry.tool.name };
-    return this.stored.set(key, { ...grant, terms: termsOf(entry), granted: Date.now() });
+    return this.stored.set(keyOf(entry), grantFor(entry));
   }
 
   /** The lines that differ from the tool that was allowed, if one was. */
@@ -57,10 +71,13 @@ export class Grants {
   }
 
   list(): Grant[] {
-    return this.stored.all().toSorted((a, b) => a.server.localeCompare(b.server) || a.tool.localeCompare(b.tool));
+    return [...this.stored.all(), ...this.inChats.values()].toSorted(
+      (a, b) => a.server.localeCompare(b.server) || a.tool.localeCompare(b.tool),
+    );
   }
 
-  revoke(grant: Grant): Promise<void> {
-    return this.stored.delete(grant.key);
+  async revoke({ key, chat }: Grant): Promise<void> {
+    if (chat) this.inChats.delete(`${chat.id}${key}`);
+    else await this.stored.delete(key);
   }
 }

@@ -8,38 +8,48 @@ interface Choice {
   except: string[];
 }
 
-function keyOf({ spec }: Server): string {
-  return `${spec.folder}\n${spec.name}`;
-}
-
 /** Which tools the user has switched off for the agent. */
 export class Switches {
   private readonly records: Records<Choice>;
   private readonly choices = new WeakMap<Server, Choice>();
+  /** Their choice holds for this window alone, since the disk refused it. */
+  private readonly unsaved = new WeakSet<Server>();
 
   constructor(storageDir: string) {
     this.records = new Records(storageDir, 'switches');
   }
 
   isOn(server: Server, tool: Tool): boolean {
-    const { on, except } = this.choiceOf(server);
+    const { on, except } = this.choices.get(server) ?? this.read(server);
     return on !== except.includes(tool.name);
   }
 
-  set(server: Server, tools: Tool[] | 'all', on: boolean): Promise<void> {
+  async set(server: Server, tools: Tool[] | 'all', on: boolean): Promise<void> {
     let choice: Choice = { on, except: [] };
     if (tools !== 'all') {
-      const before = this.choiceOf(server);
+      const before = this.read(server);
       const names = tools.map(({ name }) => name);
       const others = before.except.filter((name) => !names.includes(name));
       choice = { on: before.on, except: on === before.on ? others : [...others, ...names] };
     }
     this.choices.set(server, choice);
-    return this.records.set(keyOf(server), choice);
+    try {
+      await this.records.set(server.id, choice);
+      this.unsaved.delete(server);
+    } catch (error) {
+      this.unsaved.add(server);
+      throw error;
+    }
   }
 
-  private choiceOf(server: Server): Choice {
-    const choice = this.choices.get(server) ?? this.records.get(keyOf(server)) ?? { on: true, except: [] };
+  /** Takes in what another window has switched. */
+  read(server: Server): Choice {
+    const { id, spec, firstName } = server;
+    const kept = this.unsaved.has(server) ? this.choices.get(server) : undefined;
+    // In an untrusted workspace, version 0.1 stored a user's server under their home folder.
+    const released = `${spec.folder}\n${firstName}`;
+    const stored = kept ?? this.records.get(id) ?? (released === id ? undefined : this.records.get(released));
+    const choice = stored ?? { on: true, except: [] };
     this.choices.set(server, choice);
     return choice;
   }

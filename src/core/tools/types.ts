@@ -2,7 +2,7 @@ import type { ApprovalAnswer, ApprovalRequest, CallOutcome } from '../../shared/
 import type { Subscribe } from '../../shared/emitter';
 import type { JsonObject } from '../../shared/json';
 import type { Tool } from '../../shared/mcp';
-import type { CallOptions, Server } from '../servers/types';
+import type { CallOptions, Registry, Server } from '../servers/types';
 import type { Grants } from './grants';
 
 /** Keeps its identity while its alias and definition stay the same. */
@@ -12,35 +12,56 @@ export interface CatalogTool {
   tool: Tool;
 }
 
-export interface Catalog {
+export interface Catalog extends Pick<Registry, 'learnSecrets'> {
   /** Every tool that the settings allow. The array keeps its identity until it changes. */
   readonly all: readonly CatalogTool[];
   /** Those that a model may be offered: switched on, and without a problem. Identity as for `all`. */
   readonly offered: readonly CatalogTool[];
   find(alias: string): CatalogTool | undefined;
   findOn(server: string, tool: string): CatalogTool | undefined;
+  toolOf(server: Server, tool: string): CatalogTool | undefined;
   toolsOf(server: Server): CatalogTool[];
-  /** Whether the user has left the tool switched on for the agent. A call by hand works either way. */
-  isOn(server: Server, tool: Tool): boolean;
+  /** One line for each name in the entry's lists of tools that matches none of the server's. */
+  warningsOf(server: Server): string[];
+  /**
+   * Whether the user has left the tool switched on for the agent. A call by hand works either way. `in any window` also
+   * takes in what was switched in another.
+   */
+  isOn(server: Server, tool: Tool, where?: 'in any window'): boolean;
   switch(server: Server, tools: Tool[] | 'all', on: boolean): Promise<void>;
   readonly onChange: Subscribe;
 }
 
-/** Who wants the call. A call by hand is its own approval. */
-export type Caller =
-  | 'user'
-  | { chatId?: string; approve(request: ApprovalRequest, signal: AbortSignal): Promise<ApprovalAnswer> };
-
-export interface CallRequest extends Omit<CallOptions, 'meta'> {
-  tool: CatalogTool;
-  arguments: unknown;
-  caller: Caller;
-  /** Runs after approval, and the call is sent once it settles: the place to wait for earlier calls. */
-  beforeSend?(): Promise<void> | void;
+export interface ChatCaller {
+  id: string;
+  title: string;
+  excludes(tool: CatalogTool): boolean;
+  /** Notes which session of the server serves this chat now, and returns the one before. */
+  swapSession(server: Server, session: string): string | undefined;
 }
 
-/** The arguments with which a call may go on, or why it may not. */
-export type Verdict = { args: JsonObject } | Extract<CallOutcome, { message: string }>;
+/** A caller whose calls may need the user's approval: a chat's agent, or another extension. */
+export interface Asker {
+  chat?: ChatCaller;
+  /** The signal aborts when the question is withdrawn. */
+  approve(request: ApprovalRequest, signal: AbortSignal): Promise<ApprovalAnswer>;
+  /** Whether the user has not begun to answer, so that a grant given meanwhile may answer for them. */
+  isUntouched?(): boolean;
+}
+
+export interface CallRequest extends Omit<CallOptions, 'meta' | 'onSend'> {
+  tool: CatalogTool;
+  arguments: unknown;
+  /** A call by hand is its own approval. */
+  caller: 'user' | Asker;
+  /** Runs after approval, and the call is sent once it settles: the place to wait for earlier calls. */
+  beforeSend?(editedArguments: JsonObject | undefined): Promise<void> | void;
+}
+
+export type Refusal = Extract<CallOutcome, { message: string }>;
+
+/** The arguments with which a call may go on, as shown and as sent with the `restored` stand-ins filled in; or why not. */
+export type Verdict = { args: JsonObject; exact: JsonObject; restored: string[] } | Refusal;
 
 export interface Gate {
   /** Validates, applies policy, asks, connects and calls. Never rejects. */
@@ -48,5 +69,7 @@ export interface Gate {
   needsApproval(tool: CatalogTool, chatId?: string): boolean;
   /** Starts the tool's sleeping server, since a call is likely. */
   warm(tool: CatalogTool): void;
+  /** Withdraws the open questions about calls that a caller has ruled out since. */
+  reconsider(): void;
   readonly grants: Grants;
 }

@@ -8,7 +8,7 @@ import { showFailure } from '../notify';
 import { createTurnWatcher } from './attention';
 import { Draft } from './draft';
 import { chooseFiles, fileAttachment, problemsAttachment, selectionAttachment } from './editor-context';
-import { deleteChat, exportChat, pickChat, renameChat } from './history';
+import { cleanUpChats, deleteChat, exportChat, pickChat, renameChat } from './history';
 import { createPageHandler } from './page-actions';
 import { pickPrompt, pickResource, promptAddition, resourceAddition } from './server-context';
 import { Sidebar, type Addition } from './sidebar';
@@ -43,7 +43,7 @@ export async function createChatFeature(host: Host) {
     instructions: () => vscode.workspace.getConfiguration('mcpAgent').get('instructions', ''),
   });
   const draft = new Draft(ports, workspaceKey());
-  // The last chat has no file when it got no message or was deleted since.
+  // The last chat has no file when nothing was done in it, or it was deleted since.
   const sidebar = new Sidebar(host, draft, await chats.open(draft.parts.chatId).catch(() => chats.create()));
 
   async function open(id: string) {
@@ -73,6 +73,7 @@ export async function createChatFeature(host: Host) {
 
   return {
     history,
+    cleanUp: () => cleanUpChats(chats),
     resolveView: (view: vscode.WebviewView) => sidebar.resolve(view),
     focus: () => sidebar.focus(),
     async newChat() {

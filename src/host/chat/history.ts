@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { Chats, ChatSummary } from '../../core/chat/types';
-import { clip } from '../../shared/text';
+import { clip, count, fileSize } from '../../shared/text';
 import { plain, showFailure } from '../notify';
 
 const SEARCH_DELAY_MS = 120;
@@ -29,7 +29,13 @@ export function pickChat(chats: Chats, currentId: string): Promise<Choice | unde
     picker.placeholder = found.length > 0 ? 'Search titles and messages' : 'No chats yet';
     picker.items = found.map((chat) => ({
       label: plain(chat.title),
-      description: dates.format(chat.updated) + (chat.id === currentId ? ' · current' : ''),
+      description: [
+        dates.format(chat.updated),
+        chat.storedBytes > 0 && fileSize(chat.storedBytes),
+        chat.id === currentId && 'current',
+      ]
+        .filter(Boolean)
+        .join(' · '),
       alwaysShow: true,
       buttons: BUTTONS,
       chat,
@@ -77,6 +83,28 @@ export async function deleteChat(chats: Chats, { id, title }: ChatSummary): Prom
   if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Delete'))) return false;
   await chats.delete(id);
   return true;
+}
+
+/** Offers to delete the large results of chats, the largest first. */
+export async function cleanUpChats(chats: Chats): Promise<void> {
+  const large = (await chats.list()).filter(({ storedBytes }) => storedBytes > 0);
+  if (large.length === 0) return void vscode.window.showInformationMessage('No chat has stored results.');
+  const sizeOf = (some: ChatSummary[]) => fileSize(some.reduce((sum, { storedBytes }) => sum + storedBytes, 0));
+  const items = large
+    .toSorted((a, b) => b.storedBytes - a.storedBytes)
+    .map((chat) => ({ label: plain(chat.title), description: sizeOf([chat]), chat }));
+  const picked = await vscode.window.showQuickPick(items, {
+    title: `Stored results: ${sizeOf(large)}`,
+    placeHolder: 'Select the chats whose large results to delete',
+    canPickMany: true,
+  });
+  const chosen = picked?.map(({ chat }) => chat) ?? [];
+  if (chosen.length === 0) return;
+  const question = `Delete ${sizeOf(chosen)} of results from ${count(chosen.length, 'chat')}?`;
+  const detail = 'The messages and an excerpt of each result are kept. The rest cannot be restored.';
+  if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Delete'))) return;
+  await Promise.all(chosen.map(({ id }) => chats.deleteResults(id)));
+  vscode.window.setStatusBarMessage(`Freed ${sizeOf(chosen)}`, 5000);
 }
 
 export async function exportChat(chats: Chats, id: string): Promise<void> {

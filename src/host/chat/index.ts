@@ -21,6 +21,7 @@ export function registerChat(host: Host): void {
     focusChat: async () => (await load(host)).focus(),
     newChat: async () => (await load(host)).newChat(),
     chatHistory: async () => (await load(host)).history(),
+    cleanUpChats: async () => (await load(host)).cleanUp(),
     exportChat: async () => (await load(host)).export(),
     selectTools: async () => (await load(host)).selectTools(),
     attachSelection: async () => (await load(host)).attachSelection(),

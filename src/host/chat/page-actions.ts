@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import type { Chat } from '../../core/chat/types';
 import { PAGE_COMMANDS, type ToHost } from '../../shared/chat-messages';
@@ -11,12 +12,11 @@ import { insertCode } from './editor-context';
 import type { Sidebar } from './sidebar';
 import { createSuggester } from './suggest';
 
-async function openCall(host: Host, { server = '', tool, arguments: written, state }: CallItem): Promise<void> {
+async function openCall(host: Host, { server = '', tool, arguments: sent, state }: CallItem): Promise<void> {
   const entry = host.catalog.findOn(server, tool);
   if (!entry) throw new Failure(`The server "${server}" has no tool "${tool}" now. Check it in the Servers view.`);
   const outcome = state.phase === 'done' ? state.outcome : undefined;
-  const edited = outcome && 'result' in outcome ? outcome.editedArguments : undefined;
-  await openTool(host, entry, { arguments: edited ?? written, outcome });
+  await openTool(host, entry, { arguments: sent, outcome });
 }
 
 /** Returns the function that carries out what the page asks for. */
@@ -41,6 +41,8 @@ export function createPageHandler(
 
   async function openResult({ tool, state }: CallItem): Promise<void> {
     if (state.phase !== 'done' || !('result' in state.outcome)) return;
+    if (state.fullResult && !existsSync(state.fullResult))
+      throw new Failure('The whole result was deleted in a clean-up. The card shows what is left of it.');
     if (state.fullResult) await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(state.fullResult));
     else await openText(host, `${tool} result`, resultText(state.outcome.result));
   }
@@ -63,6 +65,8 @@ export function createPageHandler(
         return chat.stop();
       case 'approve':
         return chat.answerApproval(message.id, message.answer);
+      case 'touchApproval':
+        return chat.touchApproval(message.id);
       case 'elicit':
         return chat.answerElicitation(message.id, message.answer);
       case 'attach':

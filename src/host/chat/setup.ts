@@ -1,4 +1,5 @@
 import { toolTokens } from '../../core/chat/offer';
+import type { Chat } from '../../core/chat/types';
 import type { CatalogTool } from '../../core/tools/types';
 import type { Setup } from '../../shared/chat-messages';
 import type { Host } from '../host';
@@ -9,11 +10,10 @@ export function totalTokens(tools: readonly CatalogTool[]): number {
   return tools.reduce((sum, tool) => sum + toolTokens(tool), 0);
 }
 
-export function describeSetup(host: Host, excludedTools: string[]): Setup {
+export function describeSetup(host: Host, chat: Chat): Setup {
   const { servers } = host.registry;
   const { offered } = host.catalog;
-  const excluded = new Set(excludedTools);
-  const chosen = offered.filter(({ alias }) => !excluded.has(alias));
+  const chosen = offered.filter((tool) => !chat.excludes(tool));
   const waiting = servers.filter(awaitsReview);
   return {
     model: modelLabel(host),

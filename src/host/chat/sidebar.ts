@@ -3,7 +3,7 @@ import type { Chat } from '../../core/chat/types';
 import type { ToHost, ToPage } from '../../shared/chat-messages';
 import { Emitter, type Disposable } from '../../shared/emitter';
 import { clip } from '../../shared/text';
-import type { Attachment } from '../../shared/transcript';
+import type { Attachment, Exclusion } from '../../shared/transcript';
 import type { Host } from '../host';
 import { onModelChange } from '../model';
 import { loadPage } from '../webview';
@@ -32,7 +32,7 @@ export class Sidebar {
   private ready = false;
   private focusWhenReady = false;
   private setupChanged = true;
-  private excludedTools: string[] = [];
+  private excludedTools: Exclusion[] = [];
 
   constructor(
     private readonly host: Host,
@@ -40,6 +40,8 @@ export class Sidebar {
     chat: Chat,
   ) {
     this.current = chat;
+    // A choice of tools is stored before the first message, and must be found again after a reload.
+    if (draft.parts.chatId !== chat.id) draft.set('chatId', chat.id);
     this.feed = new Feed(chat);
     this.chatEvents = chat.onEvent(() => this.schedule());
     const changed = () => {
@@ -154,7 +156,7 @@ export class Sidebar {
     const { items, status } = this.current.transcript;
     this.post(this.feed.changes());
     if (this.setupChanged || status.excludedTools !== this.excludedTools)
-      this.post({ type: 'setup', setup: describeSetup(this.host, status.excludedTools) });
+      this.post({ type: 'setup', setup: describeSetup(this.host, this.current) });
     this.setupChanged = false;
     this.excludedTools = status.excludedTools;
     this.view.description = items.length > 0 ? clip(status.title, 60) : '';

@@ -41,8 +41,9 @@ export function pickTools({ catalog }: Host, chat: Chat, onDone: () => void): vo
   if (offered.length === 0)
     throw new Failure('No tool is available: add a server, or switch its tools on in the Servers view.');
   const groups = groupByServer(offered);
-  const excluded = new Set(chat.transcript.status.excludedTools);
-  const isChosen = ({ entry }: ToolRow) => !excluded.has(entry.alias);
+  const excluded = new Set(offered.filter((entry) => chat.excludes(entry)));
+  const isChosen = ({ entry }: ToolRow) => !excluded.has(entry);
+  const chosenTools = () => offered.filter((entry) => !excluded.has(entry));
   const picker = vscode.window.createQuickPick();
   let shown = new Set<vscode.QuickPickItem>();
 
@@ -50,7 +51,7 @@ export function pickTools({ catalog }: Host, chat: Chat, onDone: () => void): vo
     const rows = groups.flatMap(({ server, tools }) =>
       tools.every(isChosen) ? [server, ...tools] : tools.filter(isChosen),
     );
-    const chosen = offered.filter(({ alias }) => !excluded.has(alias));
+    const chosen = chosenTools();
     picker.title = `Tools for this chat: ${chosen.length} of ${offered.length}, ${cost(chosen)}`;
     if (rows.length !== shown.size || rows.some((row) => !shown.has(row))) picker.selectedItems = rows;
     shown = new Set(rows);
@@ -65,13 +66,13 @@ export function pickTools({ catalog }: Host, chat: Chat, onDone: () => void): vo
     const ticked = new Set(selection);
     for (const { server, tools } of groups) {
       const serverToggled = ticked.has(server) !== shown.has(server);
-      for (const row of tools) excluded[ticked.has(serverToggled ? server : row) ? 'delete' : 'add'](row.entry.alias);
+      for (const row of tools) excluded[ticked.has(serverToggled ? server : row) ? 'delete' : 'add'](row.entry);
     }
     shown = ticked;
     update();
   });
   picker.onDidAccept(() => {
-    chat.excludeTools([...excluded]);
+    chat.chooseTools(offered, chosenTools());
     picker.hide();
     onDone();
   });

@@ -29,6 +29,12 @@ function serverRows({ catalog }: Host, server: Server): Row[] {
   const { state, spec } = server;
   return [
     ...(state.kind === 'failed' ? [leaf(state.message, { command: command('diagnoseServer', spec.name) })] : []),
+    ...catalog.warningsOf(server).map((warning) =>
+      leaf(warning, {
+        iconPath: icon('warning', 'list.warningForeground'),
+        command: command('openSetting', spec.name),
+      }),
+    ),
     ...catalog.toolsOf(server).map((entry): Row => ({ kind: 'tool', server, entry })),
   ];
 }

@@ -49,7 +49,9 @@ function checkbox(on: boolean, name: string): vscode.TreeItem['checkboxState'] {
 function serverItem(server: Server, catalog: Catalog): vscode.TreeItem {
   const { spec, state, changes, listing } = server;
   const tools = catalog.toolsOf(server);
-  const hasChildren = tools.length > 0 || listing.hasPrompts || listing.hasResources || state.kind === 'failed';
+  const warnings = catalog.warningsOf(server);
+  const hasChildren =
+    tools.length + warnings.length > 0 || listing.hasPrompts || listing.hasResources || state.kind === 'failed';
   // A long list would push the other servers out of view.
   const isShort = tools.length <= MAX_UNFOLDED.besideOthers || tools.length === catalog.all.length;
   const expand = (isShort && catalog.all.length <= MAX_UNFOLDED.tools) || state.kind === 'failed';
@@ -57,6 +59,7 @@ function serverItem(server: Server, catalog: Catalog): vscode.TreeItem {
   const description = [
     STATE_LABELS[state.kind],
     (tools.length > 0 || state.kind === 'running') && count(tools.length, 'tool'),
+    warnings.length > 0 && count(warnings.length, 'warning'),
     changed.map(([how, names]) => `${names.length} ${how}`).join(', '),
     spec.source.label,
   ].filter(Boolean);
@@ -70,6 +73,7 @@ function serverItem(server: Server, catalog: Catalog): vscode.TreeItem {
       `${describeTarget(spec)}\nFrom ${spec.source.label}`,
       spec.replaces?.map(({ label }) => `In place of the entry in ${label}`).join('\n'),
       state.kind === 'failed' && state.message,
+      warnings.join('\n'),
       state.kind === 'idle' && 'Starts on first use.',
       changed.map(([how, names]) => `Tools ${how}: ${names.join(', ')}`).join('\n'),
     ),

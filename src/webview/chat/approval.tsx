@@ -1,8 +1,9 @@
 import { useSignal } from '@preact/signals';
-import type { ApprovalAnswer, ApprovalRequest } from '../../shared/calls';
+import { describeCredentials, type ApprovalAnswer, type ApprovalRequest } from '../../shared/calls';
+import { Icon } from '../icon';
 import { Arguments, formatArguments, parseArguments } from './arguments';
 import { focusOnMount, isSubmit } from './keys';
-import { act } from './store';
+import { act, post } from './store';
 
 /** Edits outlive the card, since a request comes back when its edited arguments are refused. */
 const edits = new Map<string, string>();
@@ -36,6 +37,12 @@ export function Approval({ id, request }: { id: string; request: ApprovalRequest
   function edit(text: string) {
     edits.set(id, text);
     edited.value = text;
+  }
+
+  /** From here on, a grant given on another card leaves this one waiting. */
+  function touch(begin: () => void) {
+    post({ type: 'touchApproval', id });
+    begin();
   }
 
   function allowButton(allow: 'once' | 'chat' | 'always', label: string) {
@@ -78,6 +85,11 @@ export function Approval({ id, request }: { id: string; request: ApprovalRequest
           onInput={(event) => edit(event.currentTarget.value)}
         />
       )}
+      {request.credentials && (
+        <p class="credentials">
+          <Icon name="key" /> {describeCredentials(request)}
+        </p>
+      )}
       {problem && (
         <p class="error" role="alert">
           {problem}
@@ -85,12 +97,12 @@ export function Approval({ id, request }: { id: string; request: ApprovalRequest
       )}
       <div class="actions options">
         {edited.value === undefined && (
-          <button type="button" class="link" onClick={() => edit(original)}>
+          <button type="button" class="link" onClick={() => touch(() => edit(original))}>
             Edit arguments
           </button>
         )}
         {reason.value === undefined && (
-          <button type="button" class="link" onClick={() => (reason.value = '')}>
+          <button type="button" class="link" onClick={() => touch(() => (reason.value = ''))}>
             Give a reason
           </button>
         )}

@@ -21,7 +21,7 @@ function answerOf({ state }: CallItem) {
 /** What was really sent, which the user may have edited. */
 function argumentsOf(item: CallItem): string {
   if (item.state.phase === 'done' && item.state.outcome.status === 'invalid') return item.arguments;
-  const sent = answerOf(item)?.editedArguments ?? parseArguments(item.arguments);
+  const sent = parseArguments(item.arguments);
   return typeof sent === 'string' ? item.arguments : formatArguments(sent);
 }
 
@@ -51,10 +51,9 @@ function Summary({ item }: { item: CallItem }) {
 function Details({ item }: { item: CallItem }) {
   const { id, server, state } = item;
   const outcome = state.phase === 'done' ? state.outcome : undefined;
-  const answer = answerOf(item);
   return (
     <>
-      {answer?.editedArguments && <div class="muted">You edited the arguments.</div>}
+      {item.isEdited && <div class="muted">You edited the arguments.</div>}
       <Arguments text={argumentsOf(item)} />
       {outcome && (
         <ResultView

@@ -1,0 +1,33 @@
+// Where an entry's `${NAME}` and `${env:NAME}` get their values.
+import { parseDotEnv, readText } from './files';
+import { absolutePath, isLocal, placeVariable } from './paths';
+import type { ServerSpec } from './spec';
+import { replaceVariables, type Variable } from './variables';
+
+type Values = Record<string, string | null | undefined>;
+
+/** `own` holds the entry's variables, as far as they are known. */
+export function lookUp({ kind, name, fallback }: Variable, own: Values, env: Values): string | undefined {
+  if (kind !== 'bare' && kind !== 'env') return undefined;
+  const sources = kind === 'bare' ? [own, env] : [env, own];
+  const found = sources.map((source) => source[name]).find((value) => typeof value === 'string');
+  return found || (fallback ?? found);
+}
+
+/** The entry's `envFile`, as far as its path is known without asking the user. */
+export function envFileOf({ envFile, folder }: ServerSpec, env: Values): string | undefined {
+  if (!envFile) return undefined;
+  const path = replaceVariables(envFile, (variable) => placeVariable(variable, folder) ?? lookUp(variable, {}, env), {
+    unescape: true,
+  });
+  return isLocal(path, folder) ? absolutePath(path, folder) : undefined;
+}
+
+/** A file that cannot be read counts as empty here. The start that needs it says what is wrong. */
+export function peekEnvFile(file: string | undefined): Record<string, string> {
+  try {
+    return parseDotEnv((file && readText(file)) ?? '');
+  } catch {
+    return {};
+  }
+}

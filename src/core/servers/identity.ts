@@ -1,0 +1,146 @@
+// What "the same server" means. Restrictions hang on a server's id, so they follow it through renames and edits.
+import { isDeepStrictEqual } from 'node:util';
+import { messageOf } from '../../shared/text';
+import type { ServerSpec, Workspace } from '../config/spec';
+import { hashOf } from '../hash';
+import type { Ports } from '../ports';
+import { Records } from '../records';
+import { LIMITS } from './limits';
+
+export interface Identity {
+  id: string;
+  /** The name under which it was first seen, made unique in its folder. */
+  firstName: string;
+}
+
+/** The folder in which the server with this id was first seen. */
+export function placeOf(id: string): string {
+  return id.slice(0, id.indexOf('\n'));
+}
+
+const connectionKeys = new WeakMap<ServerSpec, string>();
+
+/** Covers what decides which process runs or which session opens, and leaves out the name and policy. */
+export function connectionKey(spec: ServerSpec): string {
+  let key = connectionKeys.get(spec);
+  if (key === undefined) {
+    const { target, folder, env, envFile, cwd, interpreter, pythonPath, headers, oauth, roots, sandboxEnabled } = spec;
+    // Keys that are unset add nothing, so stored tool lists keep their names.
+    const confinement = roots === undefined && !sandboxEnabled ? [] : [roots, sandboxEnabled];
+    key = hashOf([target, folder, env, envFile, cwd, interpreter, pythonPath, headers, oauth, ...confinement]);
+    connectionKeys.set(spec, key);
+  }
+  return key;
+}
+
+/** A server as it was last seen. */
+interface Seen {
+  firstName: string;
+  name: string;
+  derivedName?: string;
+  connection: string;
+  program: string;
+  /** No longer in the settings. It may be back once a typo is mended. */
+  isGone?: boolean;
+}
+
+type Traits = Omit<Seen, 'firstName'>;
+
+/** From the surest to the weakest sign that two entries are one server. */
+const LIKENESSES: ((traits: Traits) => string | undefined)[] = [
+  ({ name, connection }) => `${connection} ${name}`,
+  ({ name, program }) => `${program} ${name}`,
+  ({ connection }) => connection,
+  ({ name }) => name,
+  ({ program }) => program,
+  ({ derivedName, isGone }) => (isGone ? undefined : derivedName),
+];
+
+/** Pairs each entry with at most one server that was seen. Servers that were just there come before those long gone. */
+function pair(entries: Traits[], seen: Seen[]): Map<Traits, Seen> {
+  const pairs = new Map<Traits, Seen>();
+  const free = new Set(seen);
+  const rounds = [false, true].flatMap((isGone) => LIKENESSES.map((likeness) => ({ isGone, likeness })));
+  for (const { isGone, likeness } of rounds) {
+    if (pairs.size === entries.length) break;
+    const candidates = new Map<string | undefined, Seen[]>();
+    for (const server of [...free].toReversed()) {
+      const key = Boolean(server.isGone) === isGone ? likeness(server) : undefined;
+      if (key !== undefined && !candidates.get(key)?.push(server)) candidates.set(key, [server]);
+    }
+    for (const entry of entries) {
+      const server = pairs.has(entry) ? undefined : candidates.get(likeness(entry))?.pop();
+      if (server && free.delete(server)) pairs.set(entry, server);
+    }
+  }
+  return pairs;
+}
+
+function unused(name: string, taken: Set<string>): string {
+  let candidate = name;
+  for (let number = 2; taken.has(candidate); number++) candidate = `${name}#${number}`;
+  taken.add(candidate);
+  return candidate;
+}
+
+/** The servers that each folder has had, remembered across reloads. */
+export class Roster {
+  /** Settles when the disk has caught up. */
+  saved: Promise<unknown> = Promise.resolve();
+  private readonly records: Records<Seen[]>;
+  private readonly byPlace = new Map<string, Seen[]>();
+
+  constructor(private readonly ports: Ports) {
+    this.records = new Records(ports.storageDir, 'servers');
+  }
+
+  /** Gives each entry its identity. One without a name of its own also keeps the name that it had among its namesakes. */
+  identify(specs: ServerSpec[], { folders }: Workspace): { spec: ServerSpec; identity: Identity }[] {
+    const places = new Map([...this.byPlace.keys()].map((place) => [place, [] as ServerSpec[]]));
+    for (const spec of specs) {
+      // Until a workspace is trusted the user's servers start from home, and are the same servers afterwards.
+      const place = (spec.source.scope === 'user' && folders[0]) || spec.folder;
+      if (!places.get(place)?.push(spec)) places.set(place, [spec]);
+    }
+    const names = new Set(specs.map(({ name }) => name));
+    const found = new Map([...places].flatMap(([place, own]) => this.identifyIn(place, own, names)));
+    return specs.flatMap((spec) => found.get(spec) ?? []);
+  }
+
+  private identifyIn(place: string, specs: ServerSpec[], names: Set<string>) {
+    const before = this.byPlace.get(place) ?? this.records.get(place) ?? [];
+    const entries = specs.map((spec) => {
+      const { name, derivedName } = spec;
+      return { spec, name, derivedName, connection: connectionKey(spec), program: hashOf(spec.target) };
+    });
+    const pairs = pair(entries, before);
+    const firstNames = new Set(before.map(({ firstName }) => firstName));
+    const present = entries.map((entry) => {
+      const { spec, derivedName, connection, program } = entry;
+      const known = pairs.get(entry);
+      const keepsName = derivedName && known?.derivedName && known.program === program && !names.has(known.name);
+      const name = keepsName ? known.name : entry.name;
+      names.add(name);
+      const firstName = known?.firstName ?? unused(name, firstNames);
+      return { spec, seen: { firstName, name, ...(derivedName && { derivedName }), connection, program } };
+    });
+    const paired = new Set(pairs.values());
+    const gone = before.filter((server) => !paired.has(server)).slice(0, LIMITS.formerServers);
+    this.remember(place, before, [
+      ...present.map(({ seen }) => seen),
+      ...gone.map((server) => ({ ...server, isGone: true })),
+    ]);
+    return present.map(({ spec, seen: { name, firstName } }) => {
+      const identity = { id: `${place}\n${firstName}`, firstName };
+      return [spec, { spec: name === spec.name ? spec : { ...spec, name }, identity }] as const;
+    });
+  }
+
+  private remember(place: string, before: Seen[], now: Seen[]): void {
+    this.byPlace.set(place, now);
+    if (isDeepStrictEqual(before, now)) return;
+    this.saved = this.records.set(place, now).catch((error: unknown) => {
+      this.ports.log.write('warn', `The list of known servers was not stored: ${messageOf(error)}`);
+    });
+  }
+}
