@@ -57,7 +57,7 @@ describe('chat history', () => {
   it('refuses a newer version and an id that is a path, and touches neither', async () => {
     const { chats, dir } = await open();
     mkdirSync(dir);
-    writeFileSync(join(dir, 'new.jsonl'), '{"type":"chat","version":2}\n');
+    writeFileSync(join(dir, 'new.jsonl'), '{"type":"chat","version":3}\n');
     cpSync(SAMPLE, join(dir, '..', 'outside.jsonl'));
     await assert.rejects(chats.open('new'), /newer version/);
     await assert.rejects(chats.rename('new', 'Title'), /newer version/);
@@ -67,11 +67,12 @@ describe('chat history', () => {
     assert.ok(existsSync(join(dir, '..', 'outside.jsonl')));
   });
 
-  it('stores nothing before the first message, and then only for the user', async () => {
-    const { chat, chats, dir, file } = await open('OK');
-    chat.excludeTools(['echo']);
+  it('lists nothing before the first message, and stores only for the user', async () => {
+    const { chat, chats, core, dir, file } = await open('OK');
     await chat.send('  ');
-    assert.deepEqual([await chats.list(), existsSync(dir)], [[], false]);
+    assert.equal(existsSync(dir), false);
+    chat.chooseTools(core.catalog.offered, []);
+    assert.deepEqual(await chats.list(), []);
     await chat.send('Hi');
     if (process.platform !== 'win32')
       assert.deepEqual(

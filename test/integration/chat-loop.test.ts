@@ -29,7 +29,7 @@ describe('a chat turn', () => {
       chat.answerApproval(card.id, { allow: 'once', arguments: { text: 'y' } });
       await turn;
 
-      assert.match(lastItem(chat).text, /^It saved note \d+\n.*changed the arguments to \{"text":"y"\}/);
+      assert.match(lastItem(chat).text, /^It .*changed the arguments to \{"text":"y"\}.*\nsaved note \d+$/);
       assert.equal(itemsOf(chat, 'reply')[0].reasoning, 'Hm.');
       const input = requests.reduce((sum, { bytes }) => sum + Math.ceil(bytes / 4), 0);
       assert.deepEqual([lastItem(chat).usage.input, chat.transcript.status.usage.input], [input, input]);

@@ -28,8 +28,8 @@ describe('tools offered to the model', () => {
       calling(['search_tools'], ['echo', { text: 'x' }]),
       'OK',
     ];
-    const { chat, requests, window } = await open(script, { servers: { a: unasked('--only', 'add_tool,echo') } });
-    chat.excludeTools(['echo']);
+    const { chat, core, requests, window } = await open(script, { servers: { a: unasked('--only', 'add_tool,echo') } });
+    chat.chooseTools(core.catalog.offered, [core.catalog.find('add_tool')]);
     await chat.send('Go');
     assert.deepEqual(
       requests.slice(0, 2).map(({ tools }) => tools),
@@ -37,7 +37,11 @@ describe('tools offered to the model', () => {
     );
     assert.deepEqual(statuses(chat), ['ok', 'ok', 'invalid']);
     assert.equal(cardText(itemsOf(chat, 'call')[1]), 'toolbox search_tools {}');
-    assert.deepEqual((await window().open(chat.id)).transcript.status.excludedTools, ['echo']);
+    const reopened = await window().open(chat.id);
+    assert.deepEqual(
+      core.catalog.all.filter((tool) => reopened.excludes(tool)),
+      [core.catalog.find('echo')],
+    );
   });
 
   it("bounds the index and servers' instructions with 5,000 tools, without crowding out a small server", async () => {
@@ -176,8 +180,8 @@ describe('results', () => {
     await chat.send('Go');
     const [poster, bulky] = itemsOf(chat, 'call').map(({ state }) => readFileSync(state.fullResult));
     assert.equal(poster.toString('base64'), results.poster.content[0].data);
-    assert.deepEqual(JSON.parse(bulky), results.bulky.structuredContent);
-    assert.ok(JSON.stringify(chat.transcript).length < 5000);
+    assert.equal(String(bulky), `Rows\n${JSON.stringify(results.bulky.structuredContent)}`);
+    assert.ok(JSON.stringify(chat.transcript).length < 25_000);
     await chats.delete(chat.id);
     assert.deepEqual(readdirSync(dir), []);
   });

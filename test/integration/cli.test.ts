@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { cliIn } from '../fixtures/cli';
+import { journaled } from '../fixtures/registry';
 import { startModelEndpoint } from '../fixtures/model-endpoint';
 import { tempDir, until } from '../fixtures/ports';
 import { readJournal, toolbox, TOOLBOX } from '../fixtures/servers/toolbox';
@@ -101,10 +102,24 @@ describe('the command line', () => {
   });
 
   it('waits for a slower server that shares the name', async () => {
-    const { run } = cliIn({ box: box(), late: toolbox('--start-delay', '1200') });
-    const { stderr, code } = await run(['call', 'count', '--trust']);
-    assert.match(stderr, /box_count, late_count/);
-    assert.equal(code, 2);
+    const [fast, slow] = [journaled('--add', 'drop_table'), journaled('--add', 'drop_table', '--start-delay', '9000')];
+    const { run } = cliIn({ box: fast.entry, late: slow.entry });
+    const { stderr, code } = await run(['call', 'drop_table', '--trust']);
+    assert.match(stderr, /box_drop_table, late_drop_table/);
+    assert.deepEqual([code, fast.seen().calls, slow.seen().calls], [2, [], []]);
+  });
+
+  it('waits for no other server when the call names its own', async () => {
+    const { run } = cliIn({ box: { ...box(), blockedTools: ['wrte'] }, mute: toolbox('--start-delay', '600000') });
+    const { stdout, stderr } = await run(['call', 'box/write', '--trust']);
+    assert.equal(stdout, 'saved note 1\n');
+    assert.match(stderr, /"wrte" in blockedTools matches no tool: write "write"/);
+  });
+
+  it('prints structured content that the text leaves out', async () => {
+    const result = { content: [{ type: 'text', text: 'Found 2 invoices.' }], structuredContent: { ids: [7, 8] } };
+    const { run } = cliIn({ box: toolbox('--tools', JSON.stringify([{ name: 'invoices', result }])) });
+    assert.equal((await run(['call', 'invoices', '--trust'])).stdout, 'Found 2 invoices.\n{"ids":[7,8]}\n');
   });
 
   it('finds a tool that the cached list lacks', async () => {

@@ -10,7 +10,8 @@ import { readJournal, toolbox } from '../fixtures/servers/toolbox';
 function agent(answers = [], chatId = 'chat') {
   const asked = [];
   const approve = async (request) => answers[asked.push(request) - 1] ?? { allow: false };
-  return { asked, caller: { chatId, approve } };
+  const chat = { id: chatId, title: chatId, excludes: () => false, swapSession() {} };
+  return { asked, caller: { chat, approve } };
 }
 
 describe('the call gate', () => {
@@ -78,8 +79,18 @@ describe('the call gate', () => {
     assert.deepEqual([await status(undefined, 'a'), await status(undefined, 'b')], ['ok', 'denied']);
     await status({ allow: 'always' }, 'b');
     assert.equal(await status(undefined, 'c'), 'ok');
-    await core.gate.grants.revoke(core.gate.grants.list()[0]);
-    assert.equal(await status(undefined, 'c'), 'denied');
+    const { grants } = core.gate;
+    assert.deepEqual(
+      grants.list().map(({ tool, chat }) => [tool, chat?.id]),
+      [
+        ['write', undefined],
+        ['write', 'a'],
+      ],
+    );
+    await grants.revoke(grants.list()[0]);
+    assert.deepEqual([await status(undefined, 'c'), await status(undefined, 'a')], ['denied', 'ok']);
+    await grants.revoke(grants.list()[0]);
+    assert.equal(await status(undefined, 'a'), 'denied');
   });
 
   it("ties a grant to the server's definition, and lets always_require overrule it", async () => {

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { connect } from 'node:net';
 import { LIMITS } from '../../src/core/servers/limits';
 import { testPorts, until } from '../fixtures/ports';
-import { call, toolNames, useRegistries } from '../fixtures/registry';
+import { call, sessionOf, toolNames, useRegistries } from '../fixtures/registry';
 import { certificateFor, closeWebServers, listen, modernHandler, sendJson, webServer } from '../fixtures/servers/web';
 
 const isCall = (request) => request.body?.method === 'tools/call';
@@ -15,11 +15,11 @@ describe('HTTP servers', () => {
     const web = await webServer();
     const { server } = await open({ web: `${web.origin}/sse` });
     assert.equal((await server.diagnose()).transport, 'sse');
-    await call(server, 'echo', { text: 'before' });
+    const first = await sessionOf(server, 'echo', { text: 'before' });
     web.http.closeAllConnections();
     await until(() => server.state.kind === 'idle');
     assert.equal(await call(server, 'echo', { text: 'after' }), 'after');
-    assert.equal(server.takeReset(), true);
+    assert.notEqual(await sessionOf(server, 'echo', { text: 'again' }), first);
   });
 
   it('initialises when the probe gets a 500, follows list changes, and ends its session', async () => {
@@ -37,10 +37,13 @@ describe('HTTP servers', () => {
   it('sends refused calls once more on one new session', async () => {
     const web = await webServer();
     const { server } = await open({ web: web.url });
+    const first = await sessionOf(server, 'echo', { text: 'before' });
     web.sessions.clear();
     const texts = Array.from({ length: 20 }, (_, i) => `call ${i}`);
     assert.deepEqual(await Promise.all(texts.map((text) => call(server, 'echo', { text }))), texts);
-    assert.deepEqual([web.ran.length, web.sessions.size, server.takeReset()], [20, 1, true]);
+    assert.deepEqual([web.ran.length, web.sessions.size], [21, 1]);
+    assert.notEqual(await sessionOf(server, 'echo', { text: 'after' }), first);
+    web.ran.splice(20);
 
     web.intercept = (request, response) =>
       isCall(request) && sendJson(response, 400, { error: { message: 'No valid session ID' } });
@@ -223,10 +226,12 @@ describe('HTTP servers', () => {
     const methods = Object.entries(results).map(([method, result]) => [method, () => ({ result })]);
     const { origin } = await listen(modernHandler(Object.fromEntries(methods)));
     const { server } = await open({ web: { url: origin, headers: { 'X-Api-Key': key } } });
-    assert.deepEqual(await server.listResources(), [{ uri, name: 'note://one?key=***', description: '***' }]);
-    assert.deepEqual(await server.readResource(uri), [{ uri: 'note://one?key=***', text: '***' }]);
-    assert.deepEqual(await server.listPrompts(), [{ name: 'greet', description: '***' }]);
-    assert.equal((await server.getPrompt('greet', {}))[0].content.text, '***');
+    const hidden = server.redact(key);
+    assert.match(hidden, /^\[masked:\w+\]$/);
+    assert.deepEqual(await server.listResources(), [{ uri, name: `note://one?key=${hidden}`, description: hidden }]);
+    assert.deepEqual(await server.readResource(uri), [{ uri: `note://one?key=${hidden}`, text: hidden }]);
+    assert.deepEqual(await server.listPrompts(), [{ name: 'greet', description: hidden }]);
+    assert.equal((await server.getPrompt('greet', {}))[0].content.text, hidden);
   });
 
   it('names the cause of each failure to connect', async () => {

@@ -4,19 +4,21 @@ import fc from 'fast-check';
 import { DEFAULTS } from '../../src/core/servers/limits';
 import { until } from '../fixtures/ports';
 import { isRunning } from '../fixtures/processes';
-import { call, journaled, useRegistries } from '../fixtures/registry';
+import { call, journaled, sessionOf, useRegistries } from '../fixtures/registry';
 import { toolbox } from '../fixtures/servers/toolbox';
 
 describe("a server's lifecycle", () => {
   const open = useRegistries();
 
-  it('fails a call at a crash with the cause, reconnects for the next, and reports the reset once', async () => {
+  it('fails a call at a crash with the cause, and opens a new session for the next', async () => {
     const { server } = await open({ box: toolbox() });
     const { listing } = server;
+    const first = await sessionOf(server, 'count');
+    assert.equal(await sessionOf(server, 'count'), first);
     await assert.rejects(call(server, 'crash'), /code 3.*crashing on purpose/s);
     assert.equal(server.state.kind, 'failed');
     assert.equal(await call(server, 'count'), '0');
-    assert.deepEqual([server.takeReset(), server.takeReset()], [true, false]);
+    assert.notEqual(await sessionOf(server, 'count'), first);
     assert.equal(server.listing, listing);
   });
 
@@ -36,10 +38,9 @@ describe("a server's lifecycle", () => {
     const { server } = await open({ box: { ...entry, connectionTtl: 0.05 } }, { later: ['box'] });
     assert.equal(await call(server, 'sleep', { ms: 200 }), 'slept 200 ms');
     await until(() => server.state.kind === 'idle' && !isRunning(seen().pids[0]));
-    assert.equal(server.takeReset(), false);
-    await call(server, 'write');
+    const written = await sessionOf(server, 'write');
     await until(() => server.state.kind === 'idle');
-    assert.equal(server.takeReset(), true);
+    assert.notEqual(await sessionOf(server, 'count'), written);
   });
 
   it('by default keeps a server that may hold state', async () => {

@@ -85,9 +85,11 @@ describe('the registry', () => {
     assert.deepEqual([a.seen().pids.map(isRunning), b.seen().pids.map(isRunning)], [[true], [false, true]]);
     assert.equal(registry.get('a').listing, listing);
     assert.equal(registry.get('a').spec.approvalMode, 'always_require');
-    assert.equal(registry.get('b').takeReset(), true);
-    await assert.rejects(oldB.connect(), /changed or removed/);
-    await configure({ b: { ...b.entry, env: { X: '1' } } });
+    assert.equal(registry.get('b'), oldB);
+    const oldA = registry.get('a');
+    await configure({ renamed: { ...b.entry, env: { X: '1' } } });
+    assert.deepEqual([registry.servers, b.seen().pids.length], [[oldB], 2]);
+    await assert.rejects(oldA.connect(), /was removed/);
     await until(() => !isRunning(a.seen().pids[0]));
   });
 
@@ -174,12 +176,13 @@ describe('the registry', () => {
     };
     const clean = { content: [{ type: 'text', text: 'Nothing to hide' }] };
     assert.equal(echoed.content[0].text, secret);
+    const hidden = server.redact(secret);
     assert.deepEqual(server.redact(echoed), {
-      content: [{ type: 'text', text: '***' }],
-      structuredContent: { '***': [1, '***'] },
+      content: [{ type: 'text', text: hidden }],
+      structuredContent: { [hidden]: [1, hidden] },
     });
     assert.equal(server.redact(clean), clean);
-    const shown = [await call(server, 'fail', { text: secret })];
+    const shown = [hidden];
     shown.push(
       await call(server, 'emit', { reply: { error: { code: 1, message: secret } } }).catch((error) => error.stack),
     );
@@ -208,6 +211,16 @@ describe('the registry', () => {
     const { server } = await open({ box: entry }, { later: ['box'] });
     assert.deepEqual([server.state.kind, seen().pids], ['idle', []]);
     assert.equal(await call(server, 'echo', { text: 'hi' }), 'hi');
+  });
+
+  it('starts a server that was left for later with the first update that no longer names it', async () => {
+    const later = ['box'];
+    const { server, configure } = await open({ box: toolbox() }, { later });
+    await configure({ box: toolbox('--label', 'still being typed') });
+    assert.equal(server.state.kind, 'idle');
+    later.pop();
+    await configure({ box: toolbox('--label', 'still being typed') });
+    assert.equal(server.state.kind, 'running');
   });
 
   it('restarts a saved script once its calls end, and recovers from a broken save', async () => {

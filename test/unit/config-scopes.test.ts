@@ -55,6 +55,22 @@ describe('scopes', () => {
     assert.notEqual(servers[0].name, servers[1].name);
   });
 
+  it("keeps every file's restrictions on that one server, and both of two spellings of a restriction", () => {
+    const files = {
+      '.vscode/mcp.json': { servers: { x: { command: 'x', sandboxEnabled: true } } },
+      '.mcp.json': { mcpServers: { x: { command: 'x', tools: ['get_*'] } } },
+      '.cursor/mcp.json': { mcpServers: { x: { command: 'x', excludeTools: ['b'], disabledTools: ['c'] } } },
+    };
+    const [{ sandboxEnabled, allowedTools, blockedTools }] = read({ workspace: { x: 'x' }, files }).servers;
+    assert.deepEqual([sandboxEnabled, allowedTools, blockedTools], [true, ['get_*'], ['b', 'c']]);
+    assert.equal(specOf({ command: 'x', disabled: true, enabled: true }).disabled, true);
+  });
+
+  it("does not let a copy of one of the user's servers take another's name", () => {
+    const config = read({ user: { a: 'tool-a', b: 'tool-b' }, workspace: { a: 'tool-b' } });
+    assert.deepEqual(summary(config), ['a User settings nothing', 'b User settings nothing']);
+  });
+
   it('keeps two named instances of one program', () => {
     assert.deepEqual(
       configOf({ a: 'x.py', b: 'x.py' }).servers.map(({ name }) => name),
@@ -137,8 +153,9 @@ describe('scopes', () => {
     );
     assert.deepEqual(
       config.problems.map(({ source }) => source.label),
-      ['.vscode/mcp.json', '.cursor/mcp.json'],
+      ['.vscode/mcp.json', '.mcp.json', '.cursor/mcp.json'],
     );
+    assert.match(config.problems[1].message, /"headersHelper" is ignored/);
   });
 });
 
@@ -210,6 +227,8 @@ describe('what is accepted', () => {
     allowedTools: [],
     blockedTools: ['a'],
     toolNamePrefix: 'p',
+    roots: ['docs'],
+    sandboxEnabled: true,
   };
   for (const [key, value] of Object.entries(changes)) {
     it(`covers and shows ${key}`, () => {

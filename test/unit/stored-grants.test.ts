@@ -14,7 +14,10 @@ describe('grants stored in format 1', () => {
     const grants = new Grants(join(__dirname, '..', 'fixtures', 'storage-v1'));
     const covered = (description) =>
       config.servers.map((spec) =>
-        grants.covers({ server: { spec }, tool: { name: 'send', description, inputSchema: { type: 'object' } } }),
+        grants.covers({
+          server: { spec, firstName: spec.name },
+          tool: { name: 'send', description, inputSchema: { type: 'object' } },
+        }),
       );
     assert.deepEqual(covered('Sends.'), [true, true]);
     assert.deepEqual(covered('Sends twice.'), [false, false]);
