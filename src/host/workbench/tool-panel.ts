@@ -178,7 +178,7 @@ export class ToolPanel {
   }
 
   private openFull(result: ToolResult): Promise<void> {
-    const isText = result.structuredContent === undefined && result.content.every(({ type }) => type === 'text');
+    const isText = result.content.length > 0 && result.content.every(({ type }) => type === 'text');
     return this.services.documents.openText(
       `${this.tool} result`,
       isText ? resultText(result) : JSON.stringify(result, null, 2),

@@ -126,6 +126,8 @@ describe('values between the user and a server', () => {
     await button('Structured').click();
     await shows('"total": 7');
     await shows(WARNING);
+    await button('Open in editor').click();
+    await editor.page.locator('.view-line', { hasText: '{"rows":[{"total":7}]}' }).waitFor();
   });
 
   it('asks for a blank that is named like a credential as a password, and keeps it out of the file', async () => {
