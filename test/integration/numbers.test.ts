@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { parseSavedCalls } from '../../src/core/calls/saved';
 import { parseJson } from '../../src/shared/form-json';
 import { readText } from '../../src/shared/form-values';
+import { calling, statuses, useChats } from '../fixtures/chat';
 import { cliIn } from '../fixtures/cli';
 import { tempDir } from '../fixtures/ports';
 import { readJournal, toolbox } from '../fixtures/servers/toolbox';
@@ -14,6 +15,8 @@ const inSavedCall = (written) =>
   parseSavedCalls(`{"calls": [{"server": "s", "tool": "t", "arguments": {"n": ${written}}}]}`);
 
 describe('numbers in arguments', () => {
+  const open = useChats({ box: toolbox() });
+
   for (const written of [
     '9007199254740993',
     '9007199254740993.0',
@@ -54,6 +57,13 @@ describe('numbers in arguments', () => {
       fc.property(fc.double({ noNaN: true, noDefaultInfinity: true }), (n) => 'value' in inJson(JSON.stringify(n))),
       { seed: 5, numRuns: 2000 },
     );
+  });
+
+  it("runs a model's call with pi to 18 places, and not one with a rounded amount", async () => {
+    const calls = ['3.141592653589793238', '12345678901234567.89'].map((n) => ['count', `{"n": ${n}}`]);
+    const { chat } = await open([calling(...calls), 'OK']);
+    await chat.send('Go');
+    assert.deepEqual(statuses(chat), ['ok', 'invalid']);
   });
 
   it('sends nothing rounded from the command line, and says what would have arrived', async () => {

@@ -76,7 +76,9 @@ export class Subscription {
           if (isCurrent()) this.status.hide();
           return stop;
         },
-        (error) => void (isCurrent() && this.warn(messageOf(error))),
+        (error) => {
+          if (isCurrent()) this.warn(messageOf(error));
+        },
       )
       .finally(() => {
         if (!isCurrent()) return;
