@@ -57,7 +57,7 @@ describe('servers from the registries', function () {
       assert.equal(outcome.status, 'ok', JSON.stringify(outcome));
       return resultText(outcome.result);
     };
-    return { real, call };
+    return { real, call, core };
   }
 
   /** Starts an HTTP server the way a stdio one is started, which also ends its whole tree afterwards. */
@@ -156,6 +156,20 @@ describe('servers from the registries', function () {
       }
     });
   }
+
+  it("masks credentials in fastmcp's folded and escaped traceback", async () => {
+    const { folder } = projectWith('leaky_fastmcp.py', 'fastmcp==4.2.12');
+    const key = 'sk-Zq8Xw3Vt7Rp2Nm6Lk1Jh5Gf9Dc4Ba0YuIoPeQwErTyUiOpAsDfGhJkLzXcVbNm1234567890QaZwSxEdCrFv';
+    const variables = { API_KEY: key, DB_PASSWORD: String.raw`Tr0ub\4dor"x'Qy` };
+    const { core } = await open(terminalEnv(), 'server.py', { folder, variables });
+    const outcome = await core.call('connect');
+    const logged = () => core.ports.logged.map(({ text }) => text).join('\n');
+    await until(() => /ValueError:[^]*'password'/.test(logged()));
+    const shown = logged() + JSON.stringify(outcome);
+    assert.match(logged(), /\*\*\*\s*\n\s*\*\*\*/, 'the key was not folded');
+    for (let at = 0; at + 6 <= key.length; at++) assert.ok(!shown.includes(key.slice(at, at + 6)), shown);
+    assert.doesNotMatch(shown, /Tr0ub|4dor/);
+  });
 
   for (const { problem, requirements, message } of [
     { problem: 'no mcp', requirements: [], message: /has no module named mcp/ },

@@ -115,7 +115,7 @@ export async function runTurn(session: Session, signal: AbortSignal): Promise<vo
     .slice(start)
     .reduce((sum, entry) => addUsage(sum, 'usage' in entry ? entry.usage : undefined), NO_USAGE);
   const held = new Map<Server, () => void>();
-  const hold = (server: Server) => void (held.has(server) || held.set(server, server.hold()));
+  const hold = (server: Server) => void held.set(server, held.get(server) ?? server.hold());
   for (const server of services.registry.servers) if (store.history.sessions.has(server.id)) hold(server);
   const storedBefore = storedBytes(store.folder);
   let notice: Notice | undefined;

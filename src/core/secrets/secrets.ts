@@ -1,11 +1,11 @@
 import { escapeRegExp } from '../../shared/text';
 import { HIDDEN } from '../config/mask';
-import { maskFolded } from './folds';
+import { Finder, MIN_LENGTH } from './finder';
+import { Folds } from './folds';
 import { isWholeWord, replaceStrings, standsAsCredential } from './replace';
 import { spellingsOf } from './spellings';
 import { STAND_IN, STAND_IN_START, StandIns } from './stand-ins';
 
-const MIN_LENGTH = 3;
 const MIN_IN_LOGS = 5;
 /** Default passwords that are also everyday words in a server's output. */
 const COMMON = /^(true|false|postgres|mysql|redis|admin|guest|default|local|localhost|password|changeme)$/i;
@@ -45,9 +45,9 @@ export interface Restored<T> {
 /** Every credential that this window knows, whichever server or model it belongs to. None is ever forgotten. */
 export class Secrets {
   private readonly values = new Set<string>();
-  /** Each spelling, with its own spelling inside JSON. */
-  private readonly spellings = new Map<string, string>();
-  private readonly foldable: string[] = [];
+  private readonly spellings = new Set<string>();
+  private readonly finder = new Finder();
+  private readonly folds = new Folds();
   private readonly standIns: StandIns;
   /** Text that only looks like a stand-in, with the recipient that returned it. */
   private readonly lookalikes = new Set<string>();
@@ -63,8 +63,10 @@ export class Secrets {
       if (!value || value.length < MIN_LENGTH || this.values.has(value)) continue;
       this.values.add(value);
       for (const spelling of spellingsOf(value)) {
-        this.spellings.set(spelling, JSON.stringify(spelling).slice(1, -1));
-        if (isUnmistakable(spelling)) this.foldable.push(spelling);
+        this.spellings.add(spelling);
+        for (const needle of new Set([spelling, JSON.stringify(spelling).slice(1, -1)]))
+          this.finder.add(needle, spelling);
+        if (isUnmistakable(spelling)) this.folds.add(spelling);
       }
     }
     return this.values.size > known;
@@ -73,7 +75,7 @@ export class Secrets {
   /** For logs, errors and diagnoses, which nobody writes back. The same object if it holds no credential. */
   mask<T>(value: T): T {
     const masked = this.replace(value, textOf(value), { anywhere: isMaskedInLogs, replace: () => HIDDEN });
-    return replaceStrings(masked, (text) => maskFolded(text, this.foldable));
+    return replaceStrings(masked, (text) => this.folds.mask(text));
   }
 
   /**
@@ -93,7 +95,7 @@ export class Secrets {
     const [restored, foreign] = [new Set<string>(), new Set<string>()];
     let meanings: Map<string, string> | undefined;
     const meaningOf = (standIn: string) => {
-      meanings ??= new Map([...this.spellings.keys()].map((text) => [this.standIns.of(text, recipient), text]));
+      meanings ??= new Map([...this.spellings].map((text) => [this.standIns.of(text, recipient), text]));
       const meaning = meanings.get(standIn);
       if (meaning !== undefined) restored.add(standIn);
       else if (!this.lookalikes.has(standIn + recipient)) foreign.add(standIn);
@@ -105,11 +107,9 @@ export class Secrets {
     return { value, restored: [...restored], foreign: [...foreign] };
   }
 
-  /** One search of the `whole` for each spelling costs far less than one in each of a million strings. */
+  /** Few values hold a credential, and one search of the `whole` spares those that do not a walk. */
   private replace<T>(value: T, whole: string, rule: Rule): T {
-    const present: string[] = [];
-    for (const [spelling, inJson] of this.spellings)
-      if (whole.includes(whole === value ? spelling : inJson)) present.push(spelling);
+    const present = this.finder.findIn(whole);
     if (present.length === 0) return value;
     // The longest comes first, so that no part of it is left by a shorter one.
     const longestFirst = present.toSorted((a, b) => b.length - a.length);

@@ -1,0 +1,33 @@
+/** Texts are told apart by this many last characters, and none is shorter. */
+export const MIN_LENGTH = 3;
+
+function advance(key: number, text: string, index: number): number {
+  return ((key << 7) | (text.charCodeAt(index) & 127)) & (2 ** (7 * MIN_LENGTH) - 1);
+}
+
+/** Finds which of many texts occur in another, in one pass over it however many they are. */
+export class Finder {
+  private readonly byEnding = new Map<number, { needle: string; meaning: string }[]>();
+
+  get isEmpty(): boolean {
+    return this.byEnding.size === 0;
+  }
+
+  add(needle: string, meaning: string): void {
+    let key = 0;
+    for (let index = needle.length - MIN_LENGTH; index < needle.length; index++) key = advance(key, needle, index);
+    if (!this.byEnding.get(key)?.push({ needle, meaning })) this.byEnding.set(key, [{ needle, meaning }]);
+  }
+
+  /** The meanings of the texts that occur. */
+  findIn(text: string): string[] {
+    const found = new Set<string>();
+    for (let index = 0, key = 0; index < text.length && !this.isEmpty; index++) {
+      key = advance(key, text, index);
+      const candidates = this.byEnding.get(key);
+      if (candidates)
+        for (const { needle, meaning } of candidates) if (text.endsWith(needle, index + 1)) found.add(meaning);
+    }
+    return [...found];
+  }
+}

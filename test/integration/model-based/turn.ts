@@ -1,0 +1,84 @@
+// One turn with parallel calls, which the user allows, edits, denies or interrupts.
+import assert from 'node:assert/strict';
+import fc from 'fast-check';
+import { calling, cardText, itemsOf } from '../../fixtures/chat';
+import { until } from '../../fixtures/ports';
+import { action, anyServer, anyTool, interruptions } from './actions';
+import { TOOLS } from './expected';
+
+const PATIENCE_MS = 10_000;
+const plan = fc.record({
+  to: anyServer,
+  tool: anyTool,
+  allow: fc.constantFrom('once', 'chat', 'always', false),
+  isEdited: fc.boolean(),
+});
+let serial = 0;
+
+function aliasOf({ catalog }, server, tool) {
+  return (server.isListed && catalog.findOn(server.name, tool)?.alias) || `missing_${server.index}_${tool}`;
+}
+
+/** Answers each card in order, as its plan says, and returns the calls that should have run. */
+async function answer(expected, window, calls, cardOf) {
+  const ran = [];
+  for (const call of calls) {
+    const { server, tool, allow, isEdited, wasUsable, isTouched } = call;
+    const mayRun = wasUsable && expected.isUsable(server, tool);
+    if (mayRun && (isTouched || expected.asks(server, tool))) {
+      await until(() => cardOf(call).state.phase === 'approval', PATIENCE_MS);
+      assert.deepEqual(cardOf(call).state.request.arguments, call.args);
+      if (isEdited && allow) call.args = { text: `edited ${serial++}` };
+      window.chat.answerApproval(cardOf(call).id, { allow, arguments: isEdited ? call.args : undefined });
+      ({ chat: expected.forChat, always: expected.always })[allow]?.add(server.definition + tool);
+      if (allow) ran.push(call);
+    } else if (mayRun) ran.push(call);
+    await until(() => cardOf(call).state.phase === 'done', PATIENCE_MS);
+  }
+  return ran;
+}
+
+async function run(expected, window, { plans, interruption }) {
+  const usable = expected.servers.flatMap((server) =>
+    TOOLS.filter((tool) => expected.isUsable(server, tool)).map((tool) => aliasOf(window, server, tool)),
+  );
+  const waiting = new Set();
+  const calls = plans.map((one, index) => {
+    const server = expected.servers[one.to];
+    const wasUsable = expected.isUsable(server, one.tool);
+    const asks = wasUsable && expected.asks(server, one.tool);
+    if (asks) waiting.add(server);
+    const isTouched = asks && (one.isEdited || !one.allow);
+    const args = { text: `call ${serial++}` };
+    return { ...one, index, server, wasUsable, asks, isTouched, args, isHeldUp: wasUsable && waiting.has(server) };
+  });
+  const [earlier, requests] = [itemsOf(window.chat, 'call').length, window.model.requests.length];
+  const cardOf = ({ index }) => itemsOf(window.chat, 'call')[earlier + index];
+  const turn = window.ask(calling(...calls.map(({ server, tool, args }) => [aliasOf(window, server, tool), args])));
+  const phaseOf = ({ asks, isHeldUp }) => (asks ? 'approval' : isHeldUp ? 'waiting' : 'done');
+  await until(() => calls.every((call) => cardOf(call)?.state.phase === phaseOf(call)), PATIENCE_MS);
+  assert.deepEqual(window.model.requests[requests].tools.toSorted(), usable.toSorted());
+
+  for (const call of calls) if (call.isTouched) window.chat.touchApproval(cardOf(call).id);
+  if (waiting.size > 0) await interruption?.run(expected, window);
+  const held = calls.filter(({ isHeldUp }) => isHeldUp);
+  const ran = [
+    ...calls.filter((call) => call.wasUsable && !call.isHeldUp),
+    ...(await answer(expected, window, held, cardOf)),
+  ];
+  await turn;
+
+  for (const call of calls) {
+    const card = cardOf(call);
+    assert.equal(card.state.outcome.status === 'ok', ran.includes(call), cardText(card));
+    if (!ran.includes(call)) continue;
+    assert.deepEqual(JSON.parse(card.arguments), call.args);
+    call.server.calls.push({ name: call.tool, arguments: call.args });
+  }
+}
+
+const fields = {
+  plans: fc.array(plan, { minLength: 1, maxLength: 5 }),
+  interruption: fc.option(fc.oneof(...interruptions), { freq: 2 }),
+};
+export const turn = action('turn', fields, run);

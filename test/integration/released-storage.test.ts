@@ -1,0 +1,82 @@
+// test/fixtures/storage-v1 was written by version 0.1.0.
+import assert from 'node:assert/strict';
+import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { readConfig } from '../../src/core/config/read';
+import { createRegistry } from '../../src/core/servers/registry';
+import { createCatalog } from '../../src/core/tools/catalog';
+import { createGate } from '../../src/core/tools/gate';
+import { tempDir, testPorts } from '../fixtures/ports';
+import { toolbox } from '../fixtures/servers/toolbox';
+import { useWindows } from '../fixtures/window';
+
+describe('what version 0.1 stored', () => {
+  let storageDir;
+  beforeEach(() => cpSync(join(__dirname, '../fixtures/storage-v1'), (storageDir = tempDir()), { recursive: true }));
+
+  /** Opens a window on these entries without starting any, and closes it again. */
+  async function look(scope, servers, read, env = {}) {
+    const ports = testPorts({ storageDir, env });
+    const workspace = { folders: ['/project'], trusted: true };
+    const registry = createRegistry(ports);
+    const catalog = createCatalog(registry, ports);
+    const config = readConfig([{ scope, folder: '/project', servers }], workspace);
+    registry.update(config.servers, workspace, { later: Object.keys(servers) });
+    const seen = registry.servers.map((server) => read(server, { catalog, gate: createGate({ ports, catalog }) }));
+    await registry.dispose();
+    return seen;
+  }
+
+  // A grant is found by a hash of its server's definition, so a new default in a spec would silently drop them all.
+  it('still allows its tools, and no others, also after a rename', async () => {
+    const shop = { url: 'https://example.com/mcp', headers: { Authorization: 'Bearer ${secret:TOKEN}' } };
+    const covered = (server, { gate }) =>
+      ['Sends.', 'Sends twice.'].map((description) =>
+        gate.grants.covers({ server, tool: { name: 'send', description, inputSchema: { type: 'object' } } }),
+      );
+    for (const name of ['git', 'vcs'])
+      assert.deepEqual(await look('runtime', { shop, [name]: 'uvx mcp-server-git' }, covered), [
+        [true, false],
+        [true, false],
+      ]);
+  });
+
+  it('still accepts its entries, for where their variables lead at the upgrade', async () => {
+    const servers = { git: 'uvx mcp-server-git', api: { url: '${API_URL}/mcp', blockedTools: ['drop'] }, new: 'other' };
+    const statesWith = (API_URL) => look('workspace', servers, ({ state }) => state.kind, { API_URL });
+    assert.deepEqual(await statesWith('https://a.test'), ['idle', 'idle', 'unaccepted']);
+    assert.deepEqual(await statesWith('https://b.test'), ['idle', 'unaccepted', 'unaccepted']);
+    assert.deepEqual(await statesWith('https://a.test'), ['idle', 'idle', 'unaccepted']);
+  });
+
+  it('still switches its tools off, also after a rename', async () => {
+    const areOn = (server, { catalog }) => ['git_reset', 'git_log'].map((name) => catalog.isOn(server, { name }));
+    for (const name of ['git', 'vcs'])
+      assert.deepEqual(await look('workspace', { [name]: 'uvx mcp-server-git' }, areOn), [[false, true]]);
+  });
+
+  const open = useWindows();
+
+  it("still leaves a chat's tools out, whichever alias they have now", async () => {
+    const box = (label) => toolbox('--only', 'echo,write,count', '--label', label);
+    const window = await open({ user: { a: box('A') } });
+    const lines = [
+      { type: 'chat', version: 1 },
+      { type: 'user', id: 'u', text: 'Hello', attachments: [] },
+      { type: 'exclude', tools: ['a_write', 'count'] },
+    ];
+    mkdirSync(join(window.ports.storageDir, 'chats'));
+    writeFileSync(
+      join(window.ports.storageDir, 'chats/old.jsonl'),
+      lines.map((line) => JSON.stringify(line)).join('\n'),
+    );
+    window.chat = await window.chats.open('old');
+    assert.deepEqual(await window.offered(), ['echo']);
+    await window.update({ user: { renamed: box('A'), b: box('B') } });
+    assert.deepEqual(await window.offered(), ['renamed_echo', 'b_echo', 'b_write']);
+    const { catalog, chat } = window;
+    chat.chooseTools(catalog.offered, [catalog.find('renamed_echo'), catalog.find('b_count')]);
+    await window.reload();
+    assert.deepEqual(await window.offered(), ['renamed_echo', 'b_count']);
+  });
+});
