@@ -27,7 +27,6 @@ export function createApi(host: Host): McpAgentApi {
   async function startServer(name: string): Promise<void> {
     const server = registry.get(name);
     if (!server) throw new Failure(`No server is named "${name}".`);
-    if (server.state.kind === 'stopped') await server.start();
     await server.connect();
   }
 

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { STATE_LABELS } from '../core/servers/status';
 import { count, oneLine } from '../shared/text';
+import { coalesce } from './coalesce';
 import type { Host } from './host';
 import { inState } from './states';
 
@@ -30,5 +31,6 @@ export function registerStatusBar({ context, registry, settings }: Host): void {
     item.show();
   }
 
-  context.subscriptions.push(registry.onChange(update), settings.onChange(update));
+  const refresh = coalesce(update);
+  context.subscriptions.push(refresh, registry.onChange(refresh), settings.onChange(refresh));
 }

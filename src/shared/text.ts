@@ -25,11 +25,9 @@ export function oneLine(text: string, length: number): string {
   );
 }
 
-/** A Markdown fence that nothing in the text can close. */
-export function fenced(text: string, language = ''): string {
-  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = '`'.repeat(longest + 1);
-  return `${fence}${language}\n${text}\n${fence}`;
+/** One line of Markdown that shows the text as it is. */
+export function escapeMarkdown(text: string): string {
+  return text.replaceAll(/\s+/g, ' ').replaceAll(/[\\`*_[\]<>&]/g, '\\$&');
 }
 
 export function escapeRegExp(text: string): string {

@@ -24,7 +24,7 @@ export function effectsNotice(history: History, from: string): Notice | undefine
       : (entry.type === 'notice' && entry.effects) || [];
   const effects = start < 0 ? [] : history.entries.slice(start).flatMap(effectsOf);
   if (effects.length === 0) return undefined;
-  const text = `What was replaced made ${count(effects.length, 'call')} that may have changed something. Nothing was undone, and the model is told.`;
+  const text = `The replaced answer made ${count(effects.length, 'call')} that may have changed something. Nothing was undone, and the model is told.`;
   return { level: 'warning', text, effects };
 }
 

@@ -1,10 +1,13 @@
 import { lexer, type Token } from 'marked';
 import { resultText } from '../../shared/results';
-import { duration, fenced } from '../../shared/text';
+import { duration, escapeMarkdown } from '../../shared/text';
 import type { CallItem, Item, Transcript } from '../../shared/transcript';
 
-function plain(text: string): string {
-  return text.replaceAll(/\s+/g, ' ').replaceAll(/[\\`*_[\]<>&]/g, '\\$&');
+/** A fence that nothing in the text can close. */
+function fenced(text: string, language = ''): string {
+  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}${language}\n${text}\n${fence}`;
 }
 
 /** Outside code, a preview must show a model's images and HTML as text, not load them. */
@@ -33,7 +36,7 @@ function inert(markdown: string): string {
 }
 
 function callBlocks({ server, tool, arguments: args, isEdited, state }: CallItem): string[] {
-  const name = plain(server ? `${server}: ${tool}` : tool);
+  const name = escapeMarkdown(server ? `${server}: ${tool}` : tool);
   const sent = [fenced(args, 'json'), isEdited ? '> You edited the arguments.' : ''];
   if (state.phase !== 'done') return [`**Tool call** ${name} (not finished)`, ...sent];
   const { outcome, fullResult } = state;
@@ -43,7 +46,7 @@ function callBlocks({ server, tool, arguments: args, isEdited, state }: CallItem
     ...sent,
     fenced(resultText(outcome.result)),
     ...[...outcome.warnings, ...(fullResult ? [`The whole result is in ${fullResult}`] : [])].map(
-      (note) => `> ${plain(note)}`,
+      (note) => `> ${escapeMarkdown(note)}`,
     ),
   ];
 }
@@ -55,20 +58,20 @@ function blocksOf(item: Item, previous: Item | undefined): string[] {
         '## You',
         inert(item.text),
         ...item.attachments.flatMap((attachment) => [
-          `**Attached** ${plain(attachment.label)}`,
+          `**Attached** ${escapeMarkdown(attachment.label)}`,
           attachment.kind === 'text' ? fenced(attachment.text) : '',
         ]),
       ];
     case 'reply':
-      return [previous?.kind === 'call' ? '' : `## Assistant (${plain(item.model)})`, inert(item.text)];
+      return [previous?.kind === 'call' ? '' : `## Assistant (${escapeMarkdown(item.model)})`, inert(item.text)];
     case 'call':
       return callBlocks(item);
     case 'notice':
-      return [`> ${plain(item.text)}`, inert(item.details ?? '')];
+      return [`> ${escapeMarkdown(item.text)}`, inert(item.details ?? '')];
   }
 }
 
 export function toMarkdown({ items, status }: Transcript): string {
   const blocks = items.flatMap((item, index) => blocksOf(item, items[index - 1]));
-  return `${[`# ${plain(status.title)}`, ...blocks].filter(Boolean).join('\n\n')}\n`;
+  return `${[`# ${escapeMarkdown(status.title)}`, ...blocks].filter(Boolean).join('\n\n')}\n`;
 }

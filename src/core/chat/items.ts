@@ -1,7 +1,7 @@
 // How history is shown.
 import { join } from 'node:path';
 import type { JsonObject } from '../../shared/json';
-import { fenced } from '../../shared/text';
+import { escapeMarkdown } from '../../shared/text';
 import type { CallItem, CallState, Item, NoticeItem, ReplyItem, Usage, UserItem } from '../../shared/transcript';
 import type { CompactEntry, NoticeEntry, ReplyEntry, ResultLine, StoredCall, UserEntry } from './format';
 import { addUsage, NO_USAGE, type History } from './history';
@@ -36,7 +36,7 @@ export function doneItem(call: StoredCall, { outcome, file }: ResultLine, folder
 export function noticeItem(entry: NoticeEntry | CompactEntry): NoticeItem {
   if (entry.type === 'notice') {
     const { id, level, text, effects, action, fixes } = entry;
-    const details = effects ? fenced(effects.join('\n')) : entry.details;
+    const details = effects?.map((effect) => `- ${escapeMarkdown(effect)}`).join('\n') ?? entry.details;
     return { kind: 'notice', id, level, text, details, action, fixes };
   }
   const what =

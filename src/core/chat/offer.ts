@@ -1,3 +1,4 @@
+import { clip } from '../../shared/text';
 import type { Exclusion } from '../../shared/transcript';
 import type { ModelTool } from '../models/types';
 import type { Registry, Server } from '../servers/types';
@@ -16,7 +17,7 @@ function definitionOf(entry: CatalogTool): ModelTool {
   let definition = definitions.get(entry);
   if (!definition) {
     const { description = '', title = '', inputSchema } = entry.tool;
-    const text = (description || title).slice(0, MAX_DESCRIPTION).toWellFormed();
+    const text = clip(description || title, MAX_DESCRIPTION).toWellFormed();
     definition = { name: entry.alias, description: text, parameters: inputSchema };
     definitions.set(entry, definition);
   }

@@ -2,7 +2,8 @@ import { createHmac, randomUUID } from 'node:crypto';
 import { Records } from '../records';
 
 export const STAND_IN_START = '[masked:';
-export const STAND_IN = /\[masked:[\da-f]{12}\]/g;
+/** Also one that a model has miscopied, which must not be written in a credential's place either. */
+export const STAND_IN = /\[masked:\w{1,40}\]/g;
 
 /**
  * Names a credential for a model. The name is keyed with a salt that stays on this machine, so it tells nothing of the

@@ -107,7 +107,8 @@ export class ManagedServer implements Server {
     else {
       if (spec.connectionTtl !== before.connectionTtl) this.life.scheduleIdleClose();
       if (!block && !isDeepStrictEqual(spec.watch, before.watch)) void this.rewatch();
-      if (spec.startTimeout !== before.startTimeout && this.state.kind === 'failed') this.listed = this.run('quiet');
+      const mayWorkNow = spec.startTimeout !== before.startTimeout && this.state.kind === 'failed';
+      if (mayWorkNow && !this.isStopped) this.listed = this.run('quiet');
     }
     if (!this.isUnlisted || first === 'later') return;
     this.isUnlisted = false;
@@ -323,7 +324,7 @@ export class ManagedServer implements Server {
 
   private async opened(connection: Connection, { version }: Plan): Promise<void> {
     const relist = (this.relist = paced(async () => {
-      const [listing] = await Promise.all([fetchListing(connection, this.context.log), this.context.learnSecrets()]);
+      const listing = await fetchListing(connection, this.context.log);
       if (connection.isOpen && this.store.update(listing, version)) this.context.changed();
     }));
     const touch = paced(() => {

@@ -40,6 +40,7 @@ export class Starter {
     const expanded = await expandSpec(written, context.ports, { ask });
     context.requireAccepted(written, expanded.inFile);
     context.secrets.add(expanded.secrets);
+    await context.learnSecrets();
     return expanded;
   }
 

@@ -89,7 +89,8 @@ export async function resourceAddition(server: Server, resource: Resource): Prom
     server.readResource(uri),
   );
   if (contents.length === 0) throw new Failure(`${clip(uri, 100)} is empty, so there is nothing to attach.`);
-  return { attachments: contents.map(contentsAttachment) };
+  // Text that came as base64 can be masked only now.
+  return { attachments: server.redact(contents.map(contentsAttachment)) };
 }
 
 async function askArguments(server: Server, prompt: Prompt): Promise<Record<string, string> | undefined> {
@@ -123,7 +124,7 @@ export async function promptAddition(server: Server, prompt: Prompt): Promise<Ad
   const paragraphs: string[] = [];
   for (const { role, content } of messages) {
     const attachment = blockAttachment(content, prompt.name);
-    if (attachment) attachments.push(attachment);
+    if (attachment) attachments.push(server.redact(attachment));
     else paragraphs.push((isDialogue ? `${role}: ` : '') + contentText(content));
   }
   const text = paragraphs.join('\n\n');

@@ -2,13 +2,12 @@ import * as vscode from 'vscode';
 import type { Server } from '../../core/servers/types';
 import type { Tool } from '../../shared/mcp';
 import { count } from '../../shared/text';
+import { coalesce } from '../coalesce';
 import type { Host } from '../host';
 import { showFailure } from '../notify';
 import { awaitsReview } from '../states';
 import { createGroups, type Groups } from './groups';
 import { command, icon, leaf, treeItem, type Row } from './rows';
-
-const REFRESH_DELAY_MS = 30;
 
 function rootRows({ registry, settings }: Host): Row[] {
   const waiting = registry.servers.filter(awaitsReview);
@@ -57,13 +56,7 @@ function childrenOf(host: Host, groups: Groups, row?: Row): Row[] | Promise<Row[
 export function registerTree(host: Host): void {
   const { catalog } = host;
   const changed = new vscode.EventEmitter<void>();
-  let timer: NodeJS.Timeout | undefined;
-  const refresh = () => {
-    timer ??= setTimeout(() => {
-      timer = undefined;
-      changed.fire();
-    }, REFRESH_DELAY_MS);
-  };
+  const refresh = coalesce(() => changed.fire());
   const groups = createGroups(host, refresh);
   const view = vscode.window.createTreeView<Row>('mcpAgent.servers', {
     manageCheckboxStateManually: true,
@@ -85,6 +78,6 @@ export function registerTree(host: Host): void {
         catalog.switch(row.server, row.kind === 'tool' ? [row.entry.tool] : 'all', on).catch(showFailure);
       }
     }),
-    { dispose: () => clearTimeout(timer) },
+    refresh,
   );
 }
