@@ -51,16 +51,39 @@ function withoutPatterns(key: string, value: unknown): unknown {
   return { ...value, patternProperties: undefined, additionalProperties: undefined };
 }
 
-/** Reads OpenAPI's `nullable`, and leaves a type that JSON Schema lacks, such as "any" or "int", to the server. */
+/** What servers accept, though a strict reading of their schemas would refuse it. Each rule changes one schema in place. */
+const LENIENCIES: ((schema: JsonObject) => void)[] = [
+  // A type that JSON Schema lacks, such as "any" or "int", is left to the server.
+  (schema) => {
+    if ([schema.type].flat().some((type) => typeof type === 'string' && !TYPES.test(type))) delete schema.type;
+  },
+  // OpenAPI's way to allow null.
+  (schema) => {
+    if (schema.nullable !== true) return;
+    if (typeof schema.type === 'string') schema.type = [schema.type, 'null'];
+    if (Array.isArray(schema.enum)) schema.enum = [...(schema.enum as unknown[]), null];
+  },
+  // Zod lists a property with a default as required, and then fills it in.
+  (schema) => {
+    const { required, properties } = schema;
+    if (!Array.isArray(required) || !isObject(properties)) return;
+    const hasDefault = (property: unknown) => isObject(property) && 'default' in property;
+    schema.required = required.filter((name) => !hasDefault(properties[String(name)]));
+  },
+  // In draft 4 these are flags on the plain bounds.
+  (schema) => {
+    for (const [flag, bound] of Object.entries({ exclusiveMinimum: 'minimum', exclusiveMaximum: 'maximum' }))
+      if (typeof schema[flag] === 'boolean') schema[flag] = schema[flag] ? schema[bound] : undefined;
+  },
+];
+
 function standardised(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(standardised);
   if (!isObject(value)) return value;
   const schema = Object.fromEntries(
     Object.entries(value).map(([key, item]) => [key, key === 'const' || key === 'enum' ? item : standardised(item)]),
   );
-  const types = [schema.type].flat();
-  if (types.some((type) => typeof type === 'string' && !TYPES.test(type))) delete schema.type;
-  else if (schema.nullable === true && typeof schema.type === 'string') schema.type = [schema.type, 'null'];
+  for (const relax of LENIENCIES) relax(schema);
   return schema;
 }
 

@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import fc from 'fast-check';
+import { z } from 'zod';
 import { check, resultWarnings } from '../../src/core/tools/check';
 import { describeProblems } from '../../src/shared/calls';
 import { checkSchema } from '../../src/shared/validate';
@@ -32,6 +34,34 @@ describe('schema checks', () => {
     };
     assert.deepEqual(check({ properties }, { maybe: null, loose: 1, type: { type: 'cat' } }), []);
     assert.equal(describeProblems(check({ properties }, { maybe: 1 })), 'maybe must be string or null, not number');
+  });
+
+  it('refuses nothing that the server would take, for any mix of fields', () => {
+    const fields = {
+      text: z.string().min(2),
+      preset: z.number().default(1),
+      positive: z.number().gt(0).lt(3),
+      maybe: z.enum(['a', 'b']).nullable().optional(),
+      link: z.url(),
+      list: z.array(z.object({ on: z.boolean().default(false) })),
+    };
+    const value = fc.constantFrom(null, 0, 1, 2.5, 3, 'a', 'ab', 'https://a.test', [], [{}], [{ on: true }]);
+    const [name, target] = [
+      fc.constantFrom(...Object.keys(fields)),
+      fc.constantFrom('draft-4', 'draft-7', 'openapi-3.0'),
+    ];
+    let accepted = 0;
+    fc.assert(
+      fc.property(name, target, fc.option(value, { nil: undefined }), (key, dialect, given) => {
+        const server = z.object({ [key]: fields[key] });
+        const args = given === undefined ? {} : { [key]: given };
+        if (!server.safeParse(args).success) return;
+        accepted++;
+        assert.deepEqual(check(z.toJSONSchema(server, { target: dialect }), args) ?? [], []);
+      }),
+      { seed: 14, numRuns: 1500 },
+    );
+    assert.ok(accepted > 200);
   });
 
   it('warns of structured content that may have been rounded', () => {

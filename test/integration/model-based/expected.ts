@@ -6,7 +6,7 @@ export const TOOLS = ['echo', 'write', 'drop'];
 const tokenOf = (index) => `TOKEN-of-${index}-0123`;
 
 /** One server as its user thinks of it. `index` is its identity, whatever it is called. */
-export class Wanted {
+class Wanted {
   name: string;
   env = 0;
   blocked = [];
