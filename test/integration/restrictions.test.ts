@@ -159,6 +159,18 @@ describe('a restriction', () => {
     assert.equal((await window.call('count')).status, 'ok');
   });
 
+  it('by Stop outlives what a window with other servers stores about the same folder', async () => {
+    const one = await open({ user: { a: small('A') } });
+    const two = await open({ user: { a: small('A'), b: small('B') }, ports: one.ports, folder: one.folder });
+    await two.registry.get('b').stop();
+    await two.update({ user: { a: small('A'), renamed: small('B') } });
+    await two.reload();
+    await one.update({ user: { c: small('A') } });
+    await one.registry.dispose();
+    await two.reload();
+    assert.equal(two.states().renamed, 'stopped');
+  });
+
   it('by Stop outlives a diagnosis that fails', async () => {
     const { registry } = await open({ user: { a: toolbox('--exit-on-start', 'no database') } });
     await registry.get('a').stop();

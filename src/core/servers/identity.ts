@@ -108,7 +108,7 @@ export class Roster {
   }
 
   private identifyIn(place: string, specs: ServerSpec[], names: Set<string>) {
-    const before = this.byPlace.get(place) ?? this.records.get(place) ?? [];
+    const before = this.recall(place);
     const entries = specs.map((spec) => {
       const { name, derivedName } = spec;
       return { spec, name, derivedName, connection: connectionKey(spec), program: hashOf(spec.target) };
@@ -134,6 +134,16 @@ export class Roster {
       const identity = { id: `${place}\n${firstName}`, firstName };
       return [spec, { spec: name === spec.name ? spec : { ...spec, name }, identity }] as const;
     });
+  }
+
+  /** A window on the same folder may have other servers, whose identities must not be written over. */
+  private recall(place: string): Seen[] {
+    const stored = this.records.get(place) ?? [];
+    const own = this.byPlace.get(place);
+    if (!own) return stored;
+    const known = new Set(own.map(({ firstName }) => firstName));
+    const others = stored.filter(({ firstName }) => !known.has(firstName));
+    return [...own, ...others.map((server) => ({ ...server, isGone: true }))];
   }
 
   private remember(place: string, before: Seen[], now: Seen[]): void {
