@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
 import { connect } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Agent, getGlobalDispatcher, setGlobalDispatcher } from 'undici';
 import { LIMITS } from '../../src/core/servers/limits';
 import { testPorts, until } from '../fixtures/ports';
 import { call, toolNames, useRegistries } from '../fixtures/registry';
@@ -288,5 +290,21 @@ describe('HTTP servers', () => {
     const stateWith = async (env) => (await open({ web: web.url }, { ports: testPorts({ env }) })).server.state;
     assert.match((await stateWith({})).message, /not trusted.*NODE_EXTRA_CA_CERTS/);
     assert.equal((await stateWith({ NODE_EXTRA_CA_CERTS: file })).kind, 'running');
+  });
+
+  it("in the editor, waits out a silence at which Node's fetch gives up", async () => {
+    const usual = getGlobalDispatcher();
+    setGlobalDispatcher(new Agent({ headersTimeout: 100, bodyTimeout: 100 }));
+    try {
+      const web = await webServer({ intercept: (request) => isCall(request) && sleep(2500) });
+      const other = await listen(() => {});
+      const servers = { streamable: web.url, sse: `${web.origin}/sse` };
+      const { registry } = await open(servers, { ports: testPorts({ editor: {} }) });
+      const answers = Promise.all(registry.servers.map((server) => call(server, 'echo', { text: 'late' })));
+      await assert.rejects(fetch(other.origin), ({ cause }) => cause.code === 'UND_ERR_HEADERS_TIMEOUT');
+      assert.deepEqual(await answers, ['late', 'late']);
+    } finally {
+      setGlobalDispatcher(usual);
+    }
   });
 });

@@ -2,6 +2,7 @@ import type { FetchLike } from '@modelcontextprotocol/client';
 import { Failure } from '../../shared/failure';
 import { explainNetwork } from '../network-failure';
 import type { Ports } from '../ports';
+import { editorFetch } from './editor-fetch';
 import { LIMITS } from './limits';
 
 interface Network {
@@ -14,9 +15,8 @@ export async function openNetwork(
   ports: Ports,
   onTooLarge?: (requestId: string | number, failure: Failure) => void,
 ): Promise<Network> {
-  // The editor patches fetch to apply its own proxy settings and the system's certificates.
   const network = ports.editor
-    ? { fetch, close: async () => {} }
+    ? editorFetch()
     : await (await import('./undici-fetch')).undiciFetch(ports.env, (url) => proxyFor(url, ports.env));
   return {
     close: () => network.close(),
