@@ -154,6 +154,19 @@ describe('a stdio process', () => {
     assert.equal(readFileSync(EVENTS, 'utf8'), isWindows ? 'stdin closed\n' : 'stdin closed\nSIGTERM\n');
   });
 
+  it('ends a detached child that has set its title, and leaves one that has dropped the mark', async function () {
+    if (process.platform !== 'linux') this.skip();
+    const { transport, ask } = await start(node('--daemons'));
+    const [, retitled, staying] = (await ask('about')).pids;
+    try {
+      assert.doesNotMatch(readFileSync(`/proc/${retitled}/environ`, 'utf8'), /MCP_AGENT_TREE/);
+      await transport.close();
+      assert.deepEqual([retitled, staying].map(isRunning), [false, true]);
+    } finally {
+      for (const pid of [retitled, staying].filter(isRunning)) process.kill(pid);
+    }
+  });
+
   onPosix('does not outlive a host that is killed outright', async () => {
     const host = spawn(
       process.execPath,

@@ -3,22 +3,29 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import crossSpawn from 'cross-spawn';
 import type { Launch } from '../launch/types';
+import { withLimitMark } from './limit-mark';
 
 /** Every descendant inherits this variable, so it is found even after leaving the process group. */
 const MARK = 'MCP_AGENT_TREE';
 
 // The guard waits on a pipe from the host. A line on it means "end the tree now". When the host dies, the
 // kernel closes the pipe instead, and the server, whose stdin closed with it, first gets time to leave.
+// A process that sets its title overwrites its variables, which leaves entries without "=". Its limit still marks it.
 const GUARD = `
 read group
 marked() {
-  if [ -r /proc/self/environ ]; then grep -ls "${MARK}[=]$tree" /proc/[0-9]*/environ | cut -d/ -f3
+  if [ -r /proc/self/environ ]; then grep -ls "${MARK}[=]$tree" /proc/[0-9]*/environ | cut -d/ -f3; retitled
   else ps -AEww -o pid= -o command= | awk "/${MARK}[=]$tree/ { print \\$1 }"; fi
+}
+retitled() {
+  for pid in $(grep -ls "^Max file locks  *$limit " /proc/[0-9]*/limits | cut -d/ -f3); do
+    grep -qszv = /proc/$pid/environ && echo $pid
+  done
 }
 signal() {
   found=1
   [ -n "$group" ] && kill -$1 -$group && found=0
-  for pid in $(marked); do
+  for pid in $(marked | sort -u); do
     found=0
     [ $1 = TERM ] && [ "$(group_of $pid)" = "$group" ] || kill -$1 $pid
   done
@@ -44,16 +51,22 @@ export interface ProcessTree {
 }
 
 /** Starts a server so that neither it nor anything that it starts outlives this process. */
-export function spawnTree({ command, args, cwd, env }: Launch): ProcessTree {
+export function spawnTree(launch: Launch): ProcessTree {
+  const { cwd, env } = launch;
   if (process.platform === 'win32') {
-    const child = crossSpawn(command, args, { cwd, env, windowsHide: true }) as ChildProcessWithoutNullStreams;
+    const child = crossSpawn(launch.command, launch.args, {
+      cwd,
+      env,
+      windowsHide: true,
+    }) as ChildProcessWithoutNullStreams;
     return { child, end: () => endOnWindows(child) };
   }
   const tree = randomUUID();
+  const { command, args, limit } = withLimitMark(launch);
   // The guard comes first, so that there is no moment at which the server runs unguarded.
   const guard = spawn('/bin/sh', ['-c', GUARD, 'mcp-agent-guard'], {
     cwd: '/',
-    env: { PATH: `/usr/bin:/bin:${process.env.PATH ?? '/usr/local/bin'}`, tree },
+    env: { PATH: `/usr/bin:/bin:${process.env.PATH ?? '/usr/local/bin'}`, tree, limit },
     stdio: ['pipe', 'ignore', 'ignore'],
     detached: true,
   });
