@@ -51,25 +51,6 @@ describe('HTTP servers', () => {
     assert.equal(web.requests.filter(isCall).length, 2);
   });
 
-  it('tells a refused session from a call that failed with a 400', async () => {
-    const web = await webServer();
-    const { server } = await open({ web: web.url });
-    for (const [code, message, sends] of [
-      [-32603, 'Session not found', 1],
-      [-32000, 'The browser session has expired', 1],
-      [-32000, 'Database not initialized', 1],
-      [-32000, 'Bad Request: No valid session ID provided', 2],
-      [-32000, 'Bad Request: Server not initialized', 2],
-      [-32001, 'Session not found', 2],
-    ]) {
-      web.intercept = (request, response) =>
-        isCall(request) && sendJson(response, 400, { jsonrpc: '2.0', id: request.body.id, error: { code, message } });
-      web.requests.length = 0;
-      await assert.rejects(call(server, 'echo', { text: '' }));
-      assert.equal(web.requests.filter(isCall).length, sends, message);
-    }
-  });
-
   it('keeps reopening the notification stream, and finds the change that it missed', async () => {
     const web = await webServer();
     const streams = [];

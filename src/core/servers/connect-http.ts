@@ -11,12 +11,13 @@ import {
   StreamableHTTPClientTransport,
 } from '@modelcontextprotocol/client';
 import { Failure } from '../../shared/failure';
-import { isObject } from '../../shared/json';
 import { messageOf } from '../../shared/text';
 import type { ServerSpec, Target } from '../config/spec';
 import { createClient } from './client';
 import { type Channel, Connection } from './connection';
 import { SessionExpired, unlessAborted } from './errors';
+import { blamesSession, ownAnswer, replyIn } from './http-refusals';
+import { withWellFormedReplies } from './http-replies';
 import { FOREVER_MS } from './limits';
 import { openNetwork } from './network';
 import { keepListening } from './notification-stream';
@@ -27,9 +28,6 @@ import { Wire } from './wire';
 
 const GOODBYE_MS = 1_000;
 const NOT_STREAMABLE = [400, 404, 405];
-const TRANSPORT_CODES: unknown[] = [-32000, -32001, -32600];
-const SESSION_REFUSED =
-  /(valid|unknown|missing|expired) (mcp.)?session|found for session|(["':] ?|^|mcp.)session.{0,50}(not found|expired|invalid|terminated)|(server|session) not initialized/i;
 
 /** Tries the newest protocol, then `initialize`, then for a bare URL the SSE transport. */
 export async function connectHttp(
@@ -53,11 +51,18 @@ export async function connectHttp(
   const fetch: FetchLike = async (address, init) => {
     const sent = new Headers(init?.headers);
     for (const [name, value] of ownHeaders) if (!sent.has(name)) sent.set(name, value);
-    const response = await authorized(address, { ...init, headers: sent }).catch((error: unknown) => {
+    const request = { ...init, headers: sent };
+    const response = await authorized(address, request).catch((error: unknown) => {
       throw (fetchError = error);
     });
-    if (sent.has('mcp-session-id') && (await isUnknownSession(response))) throw new SessionExpired(log.server);
-    return response;
+    const mayBeExpired = sent.has('mcp-session-id') && (await blamesSession(response));
+    if (mayBeExpired && !(await ownAnswer(response, authorized, address, request)))
+      throw new SessionExpired(log.server);
+    const reply = await replyIn(response, request);
+    if (!reply) return withWellFormedReplies(response);
+    // The transports would report the status alone.
+    wire?.receive(reply);
+    return new Response(null, { status: 202 });
   };
 
   async function attempt(kind: 'streamable' | 'sse', mode: 'legacy' | 'auto'): Promise<Connection> {
@@ -138,21 +143,6 @@ export async function connectHttp(
     await network.close();
     throw explain(error) ?? error;
   }
-}
-
-/**
- * The specification says 404. Servers built from the SDK's examples say 400, as do some for an error of the tool,
- * which has then run. So the words must be about this session, and the code not that of bad parameters or a failure.
- */
-async function isUnknownSession(response: Response): Promise<boolean> {
-  if (response.status !== 400) return response.status === 404;
-  const body: unknown = await response
-    .clone()
-    .json()
-    .catch(() => undefined);
-  const { id, error } = isObject(body) ? body : {};
-  const isAnswer = typeof id === 'number' && isObject(error) && !TRANSPORT_CODES.includes(error.code);
-  return !isAnswer && SESSION_REFUSED.test(await response.clone().text());
 }
 
 function isProbeTrouble(error: unknown): boolean {

@@ -6,6 +6,7 @@ import type { LogLevel } from '../ports';
 import { textOf } from './lenient';
 import { LIMITS } from './limits';
 import type { ServerLog } from './log';
+import { wellFormedReply } from './replies';
 
 const LOG_LEVELS = new Map<unknown, LogLevel>([
   ['debug', 'debug'],
@@ -139,7 +140,8 @@ export class Wire implements Transport {
     void this.close();
   }
 
-  private receive(message: JSONRPCMessage): void {
+  /** Takes a message from the server. */
+  receive(message: JSONRPCMessage): void {
     if (this.ended) return;
     const request = 'method' in message ? undefined : this.take(message.id);
     if (this.log.isDebug) {
@@ -172,22 +174,15 @@ export class Wire implements Transport {
   }
 }
 
-/** The SDK ignores a reply with a stray key or a null, and its request then waits for the timeout. */
-function tidyReply(reply: JsonObject, { method, meta }: Pending): JSONRPCMessage {
-  const id = reply.id as string | number;
-  if (reply.error !== undefined && reply.error !== null) {
-    const error = isObject(reply.error) ? reply.error : { message: reply.error };
-    const code = Number.isSafeInteger(error.code) ? Number(error.code) : -32603;
-    const message = textOf(error.message) ?? JSON.stringify(reply.error);
-    return { jsonrpc: '2.0', id, error: { code, message, data: error.data } };
-  }
-  const result = isObject(reply.result) ? reply.result : { content: reply.result };
-  if (!isObject(result._meta)) delete result._meta;
+function tidyReply(message: JsonObject, { method, meta }: Pending): JSONRPCMessage {
+  const reply = wellFormedReply(message);
+  if ('error' in reply) return reply;
+  const { result } = reply;
   if (meta?.['io.modelcontextprotocol/protocolVersion']) result.resultType ??= 'complete';
   for (const question of isObject(result.inputRequests) ? Object.values(result.inputRequests) : []) {
     if (isObject(question) && isObject(question.params)) question.params._meta = { [ASKER]: meta?.progressToken };
   }
-  return { jsonrpc: '2.0', id, result: method === 'initialize' ? tidyGreeting(result) : result };
+  return { ...reply, result: method === 'initialize' ? tidyGreeting(result) : result };
 }
 
 function tidyGreeting({ protocolVersion, capabilities, instructions }: JsonObject): JsonObject {
