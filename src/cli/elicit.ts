@@ -6,8 +6,26 @@ import type { Elicitation, ElicitationAnswer } from '../shared/mcp';
 import { checkSchema } from '../shared/validate';
 import { confirm, note, question } from './terminal';
 
+const CLEAR = '-';
+
+function defaultOf(property: Property): unknown {
+  return property.default ?? undefined;
+}
+
+/** Left out, a value would have the server fall back on the default, so a text or a list is sent empty. */
+function cleared({ kind }: Property): unknown {
+  if (kind === 'string') return '';
+  return kind === 'choices' ? [] : undefined;
+}
+
+function describeDefault(property: Property): string | undefined {
+  const value = defaultOf(property);
+  return value === undefined ? undefined : `Enter keeps ${JSON.stringify(value)}, ${CLEAR} clears it`;
+}
+
 function read(property: Property, text: string): { value: unknown } | { error: string } {
-  if (text.trim() === '') return { value: property.default };
+  if (text.trim() === '') return { value: defaultOf(property) };
+  if (text.trim() === CLEAR && defaultOf(property) !== undefined) return { value: cleared(property) };
   if (property.kind === 'boolean')
     return /^[yn]/i.test(text) ? { value: /^y/i.test(text) } : { error: 'Answer y or n.' };
   if (!('options' in property)) return readText(property, text);
@@ -28,7 +46,7 @@ export async function elicit(request: Elicitation, signal: AbortSignal): Promise
       'options' in property
         ? property.options.map(({ label }) => label).join(', ')
         : property.kind === 'boolean' && 'y/n';
-    const hints = [description, choices, !required && 'optional'].filter(Boolean).join('; ');
+    const hints = [description, choices, !required && 'optional', describeDefault(property)].filter(Boolean).join('; ');
     for (;;) {
       const text = await question(`${title}${hints && ` (${hints})`}:`, { signal });
       if (text === undefined) return { action: 'cancel' };

@@ -24,7 +24,10 @@ export function createPorts(): Ports {
   const { env } = process;
   const storageDir = resolve(env.MCP_AGENT_HOME || envPaths('mcp-agent', { suffix: '' }).data);
   const debug = env.MCP_LOG_LEVEL?.toLowerCase() === 'debug';
-  const showLink = async (url: string) => note(`Open this address in your browser:\n${url}`);
+  const showLink = async (url: string) => {
+    note(`Open this address in your browser:\n${url}`);
+    return true;
+  };
   const ports: Ports = {
     storageDir,
     env,

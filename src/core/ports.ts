@@ -27,7 +27,8 @@ export interface Ports {
     write(level: LogLevel, text: string, server?: string): void;
   };
   browser: {
-    open(url: string): Promise<void>;
+    /** False if the user called it off. */
+    open(url: string): Promise<boolean>;
     /** The address at which the user's browser reaches a loopback URL of this machine. */
     reachable(url: string): Promise<string>;
   };

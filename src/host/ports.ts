@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { Ports } from '../core/ports';
 import { createTracer } from '../core/tracing/setup';
+import { openPage, reachable } from './browser';
 import type { Host } from './host';
 import { plain } from './notify';
 import { review } from './review';
@@ -34,13 +35,7 @@ export function createPorts(context: vscode.ExtensionContext, log: Ports['log'],
       set: async (key, value) => secrets.store(key, value),
       delete: async (key) => secrets.delete(key),
     },
-    browser: {
-      // A Uri would decode the query, and sign-in URLs do not survive that. The editor also takes a string.
-      async open(url) {
-        await vscode.env.openExternal(url as unknown as vscode.Uri);
-      },
-      reachable: async (url) => (await vscode.env.asExternalUri(vscode.Uri.parse(url))).toString(true),
-    },
+    browser: { open: openPage, reachable },
     ask: {
       async text({ prompt, password, options, default: value }) {
         if (!options)

@@ -1,6 +1,8 @@
 // The client that the official suite drives: our registry on the URL it gives, and a user who agrees to everything.
 import { readConfig } from '../../src/core/config/read';
 import { createRegistry } from '../../src/core/servers/registry';
+import { formOf } from '../../src/shared/form';
+import { startValue } from '../../src/shared/form-values';
 import { tempDir, testPorts } from '../fixtures/ports';
 
 const scenario = process.env.MCP_CONFORMANCE_SCENARIO ?? '';
@@ -18,7 +20,10 @@ const oauth = {
 const ports = testPorts({
   log: { isDebug: () => true, write: (level, text) => console.error(level, text) },
   browser: { open: (url) => fetch(url), reachable: async (url) => url },
-  ask: { confirm: async () => true, elicit: async () => ({ action: 'accept', content: {} }) },
+  ask: {
+    confirm: async () => true,
+    elicit: async ({ schema = {} }) => ({ action: 'accept', content: startValue(formOf(schema), true) }),
+  },
 });
 
 function sampleArguments({ properties = {}, required = [] }) {

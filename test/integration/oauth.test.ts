@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { cliIn } from '../fixtures/cli';
-import { testPorts, until } from '../fixtures/ports';
+import { tempDir, testPorts, until } from '../fixtures/ports';
 import { call, useRegistries } from '../fixtures/registry';
 import { closeWebServers, listen, modernHandler, protectedServer, sendJson } from '../fixtures/servers/web';
 
@@ -21,6 +21,7 @@ describe('OAuth', () => {
     ports.browser.open = async (url) => {
       user.pages.push(new URL(url));
       if (user.browses) await fetch(url);
+      return true;
     };
     const servers = { web: { url: site.web.origin + path, ...entry } };
     return { ...site, user, servers, ...(await open(servers, { ports })) };
@@ -169,6 +170,118 @@ describe('OAuth', () => {
     await until(() => user.pages.length === 2);
     await Promise.all([server.stop(), waiting]);
     assert.equal(server.state.kind, 'stopped');
+  });
+
+  it('ends a sign-in whose page the user does not open', async () => {
+    const { server, ports } = await setUp();
+    ports.browser.open = async () => false;
+    await server.signIn();
+    assert.equal(server.state.kind, 'needsSignIn');
+  });
+
+  it('refuses an authorization server that does not mention PKCE, unless the entry vouches for it', async () => {
+    const { server, state, user, clients, configure, registry, servers, tokens } = await setUp();
+    state.metadata = { code_challenge_methods_supported: undefined };
+    await server.signIn();
+    assert.match(server.state.message, /PKCE.*"assumePkce": true/);
+    assert.deepEqual([user.pages, clients.size], [[], 1]);
+
+    await configure({ web: { ...servers.web, oauth: { assumePkce: true } } });
+    await registry.get('web').signIn();
+    assert.equal(user.pages[0].searchParams.get('code_challenge_method'), 'S256');
+
+    await configure(servers);
+    tokens.clear();
+    assert.equal(await call(registry.get('web'), 'echo', { text: 'still signed in' }), 'still signed in');
+  });
+
+  it('names the resource, without its query, when the server publishes no metadata of its own', async () => {
+    const { web, issuer, tokens, user, ports } = await setUp();
+    const metadata = await (await fetch(issuer.origin)).json();
+    web.intercept = ({ url, headers }, response) => {
+      if (url === '/.well-known/oauth-authorization-server')
+        return sendJson(response, 200, { ...metadata, issuer: web.origin });
+      return url.startsWith('/mcp') && !tokens.has(headers.authorization?.slice(7)) && sendJson(response, 401, {});
+    };
+    const { server } = await open({ web: `${web.url}?tenant=one` }, { ports });
+    await server.signIn();
+    tokens.clear();
+    await call(server, 'echo', { text: '' });
+    const forms = issuer.requests.filter(({ url }) => url === '/token').map(({ text }) => new URLSearchParams(text));
+    assert.deepEqual(
+      [user.pages[0].searchParams, ...forms].map((sent) => sent.get('resource')),
+      [web.url, web.url, web.url],
+    );
+  });
+
+  describe('when two processes need a new token at once', () => {
+    /** The first to get new tokens is slow to store them. Gives the number of refreshes that were asked for. */
+    async function race(otherPorts) {
+      const { server, tokens, servers, ports, folder, issuer, user } = await setUp();
+      await server.signIn();
+      const { server: other } = await open(servers, { ports: { ...ports, ...otherPorts }, folder });
+      await other.connect();
+      const { secrets } = ports;
+      const set = secrets.set.bind(secrets);
+      secrets.set = (key, value) => sleep(value.includes('access-') ? 300 : 600).then(() => set(key, value));
+      tokens.clear();
+      assert.deepEqual(await Promise.all([server, other].map((one) => call(one, 'echo', { text: 'hi' }))), [
+        'hi',
+        'hi',
+      ]);
+      assert.ok(tokens.has(/access-[\w-]+/.exec([...ports.stored.values()].join())?.[0]));
+      assert.equal(user.pages.length, 1);
+      return issuer.requests.filter(({ text }) => text.includes('grant_type=refresh_token')).length;
+    }
+
+    it('uses the refresh token once', async () => assert.equal(await race({}), 1));
+
+    it("has the loser take the winner's, where they share only the secrets", async () => {
+      assert.equal(await race({ storageDir: tempDir() }), 2);
+    });
+  });
+
+  for (const [status, challenge] of [
+    [401, 'Bearer error="invalid_token"'],
+    [403, 'Bearer error="insufficient_scope", scope="write"'],
+  ]) {
+    it(`does not repeat a call that has its own error in a ${status}`, async () => {
+      const { server, web, user } = await setUp();
+      await server.signIn();
+      const guard = web.intercept;
+      let runs = 0;
+      web.intercept = (request, response) => {
+        if (request.body?.method !== 'tools/call') return guard(request, response);
+        runs++;
+        const reply = { jsonrpc: '2.0', id: request.body.id, error: { code: -32000, message: 'The bank said no' } };
+        return sendJson(response, status, reply, {
+          'www-authenticate': `${challenge}, resource_metadata="${web.origin}/resource"`,
+        });
+      };
+      await assert.rejects(call(server, 'echo', { text: '' }), ({ message, fixes }) => {
+        assert.deepEqual(fixes, status === 403 ? [{ kind: 'signIn' }] : []);
+        return message.includes('The bank said no');
+      });
+      assert.deepEqual([runs, user.pages.length], [1, 1]);
+      if (status === 401) return;
+      await server.signIn();
+      assert.equal(user.pages[1].searchParams.get('scope'), 'read write');
+    });
+  }
+
+  it('renews and sends again when every request gets the same 401, though it quotes their ids', async () => {
+    const { server, web, tokens } = await setUp();
+    await server.signIn();
+    const guard = web.intercept;
+    web.intercept = (request, response) => {
+      if (!request.body || tokens.has(request.headers.authorization.slice(7))) return guard(request, response);
+      const reply = { jsonrpc: '2.0', id: request.body.id, error: { code: -32001, message: 'Unauthorized' } };
+      return sendJson(response, 401, reply, {
+        'www-authenticate': `Bearer resource_metadata="${web.origin}/resource"`,
+      });
+    };
+    tokens.clear();
+    assert.deepEqual([await call(server, 'echo', { text: 'hi' }), web.ran], ['hi', ['hi']]);
   });
 
   it('works in the built command line', async () => {

@@ -169,7 +169,12 @@ export function translate(raw: JsonObject, dialect?: Dialect): Translated {
   if (isObject(entry.oauth)) {
     const { oauth } = entry;
     const client = { ...only(oauth, 'clientId'), ...only(oauth, 'clientSecret'), ...only(oauth, 'callbackPort') };
-    entry.oauth = { ...client, ...only(oauth, 'scopes', 'scope'), ...only(oauth, 'scope') };
+    entry.oauth = {
+      ...client,
+      ...only(oauth, 'scopes', 'scope'),
+      ...only(oauth, 'scope'),
+      ...only(oauth, 'assumePkce'),
+    };
   }
   if (dialect.timeoutInMs && 'timeout' in entry) entry.timeout = scaled(entry.timeout);
   if (dialect.untypedUrl && 'url' in entry) entry.type ??= dialect.untypedUrl;

@@ -109,8 +109,14 @@ function oauth(value: unknown, key: string): Definition['oauth'] {
   if (!isObject(value)) throw new Mistake('"oauth" must be false, or an object such as { "clientId": "..." }.');
   const options: OAuthOptions = {};
   for (const [written, item] of Object.entries(value)) {
-    const name = oneOf(written, [...OAUTH_TEXTS, 'scope', 'scopes', 'grant', 'callbackPort'], `"${key}"`, 'key');
+    const name = oneOf(
+      written,
+      [...OAUTH_TEXTS, 'scope', 'scopes', 'grant', 'callbackPort', 'assumePkce'],
+      `"${key}"`,
+      'key',
+    );
     if (name === 'scope' || name === 'scopes') options.scope = texts(item, name).join(' ');
+    else if (name === 'assumePkce') options.assumePkce = flag(item, name);
     else if (name === 'grant') {
       options.grant = oneOf(
         text(item, name),

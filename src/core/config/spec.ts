@@ -28,6 +28,8 @@ export interface OAuthOptions {
   scope?: string;
   grant?: 'authorization_code' | 'client_credentials';
   callbackPort?: number;
+  /** Sign in although the authorization server's metadata does not mention PKCE. */
+  assumePkce?: boolean;
 }
 
 /** A question from an mcp.json file's `inputs`, whose answer stands in for `${input:id}`. */

@@ -36,7 +36,7 @@ export function createClient(context: ServerContext, requests: Requests, mode: '
     {
       capabilities: {
         roots: { listChanged: true },
-        elicitation: { form: { applyDefaults: true }, url: {} },
+        elicitation: { form: {}, url: {} },
         ...(options.sample && { sampling: {} }),
       },
       jsonSchemaValidator: NO_VALIDATION,
@@ -58,7 +58,12 @@ export function createClient(context: ServerContext, requests: Requests, mode: '
     const request = { server: log.server, systemPrompt, maxTokens, messages: readMessages(params.messages) };
     const reply = await ask(requests, mcpReq, (signal) => sample(request, signal));
     if (!reply) throw new Error('The request was cancelled.');
-    return { role: 'assistant', model: reply.model, content: { type: 'text', text: reply.text } };
+    return {
+      role: 'assistant',
+      model: reply.model,
+      content: { type: 'text', text: reply.text },
+      stopReason: reply.stopReason,
+    };
   });
   return client;
 }
@@ -75,14 +80,16 @@ export async function elicit(
     message: log.mask(params.message),
     ...(params.mode === 'url' ? { mode: 'url', url: params.url } : { mode: 'form', schema: params.requestedSchema }),
   };
-  const answer: ElicitationAnswer | undefined = await ask(requests, origin, (until, call) =>
-    call?.options.elicit ? call.options.elicit(question, until) : ports.ask.elicit(question, until),
-  );
+  const answer = await ask(requests, origin, async (until, call): Promise<ElicitationAnswer> => {
+    const given = await (call?.options.elicit
+      ? call.options.elicit(question, until)
+      : ports.ask.elicit(question, until));
+    if (question.mode !== 'url' || given.action !== 'accept' || until.aborted) return given;
+    // The editor may ask once more before it opens the page.
+    return (await ports.browser.open(new URL(question.url).href)) ? given : { action: 'cancel' };
+  });
   if (answer?.action !== 'accept') return { action: answer?.action ?? 'cancel' };
-  if (question.mode === 'url') {
-    await ports.browser.open(new URL(question.url).href);
-    return { action: 'accept' };
-  }
+  if (question.mode === 'url') return { action: 'accept' };
   return { action: 'accept', content: (answer.content ?? {}) as ElicitResult['content'] };
 }
 

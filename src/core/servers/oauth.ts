@@ -1,3 +1,5 @@
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   auth,
   computeScopeUnion,
@@ -15,13 +17,18 @@ import { messageOf } from '../../shared/text';
 import type { OAuthOptions } from '../config/spec';
 import { hashOf } from '../hash';
 import { SignInNeeded, unlessAborted } from './errors';
+import { ownAnswer, requestIn } from './http-refusals';
 import { isSafePage, openNetwork } from './network';
 import { type Callback, listenForCallback } from './oauth-callback';
+import { discover } from './oauth-discovery';
+import { withLock } from './process-lock';
 import type { ServerContext } from './types';
 
 const VERSION = 1;
 const SIGN_IN_MS = 5 * 60_000;
 const AUTH_REQUEST_MS = 30_000;
+/** How long the tokens that another process got may take to reach the secret storage. */
+const HANDOVER_MS = 2_000;
 
 interface Account {
   tokens?: StoredOAuthTokens;
@@ -33,6 +40,8 @@ interface Account {
 }
 
 type Challenge = Pick<ReturnType<typeof extractWWWAuthenticateParams>, 'scope' | 'resourceMetadataUrl'>;
+
+class TokensRejected extends Error {}
 
 /** One server's OAuth account. Requests renew tokens silently; only `signIn` opens a browser. */
 export class OAuth {
@@ -53,14 +62,7 @@ export class OAuth {
   }
 
   async load(): Promise<void> {
-    try {
-      const text = (await this.context.ports.secrets.get(this.key)) ?? '{}';
-      const { version, account } = JSON.parse(text) as { version?: number; account: Account };
-      this.use(version === VERSION ? account : {});
-    } catch {
-      // Most servers need no account, and the parser's message would quote the tokens.
-      this.context.log.write('warn', 'Its stored sign-in could not be read.');
-    }
+    this.use((await this.read()) ?? this.account);
   }
 
   async signOut(): Promise<void> {
@@ -85,12 +87,24 @@ export class OAuth {
         if (response.status === 403 && !lacksScope) return response;
         if (!token && !resourceMetadataUrl && !(await this.isOffered(fetch))) return response;
         if (isRetry && this.isMachine) return response;
-        await response.body?.cancel();
         const held = lacksScope ? [this.requestedScope, this.account.tokens?.scope] : [];
         const challenge = { resourceMetadataUrl, scope: computeScopeUnion(this.options.scope, ...held, scope) };
-        if (isRetry || (lacksScope && !this.isMachine)) throw this.needSignIn(challenge);
-        if (token !== this.account.tokens?.access_token) continue;
-        await (this.renewing ??= this.renew(token, challenge, fetch).finally(() => (this.renewing = undefined)));
+        const getNewToken = async () => {
+          if (isRetry || (lacksScope && !this.isMachine)) throw this.needSignIn(challenge);
+          if (token !== this.account.tokens?.access_token) return;
+          await (this.renewing ??= this.renew(token, challenge, fetch).finally(() => (this.renewing = undefined)));
+        };
+        const isCall = requestIn(init)?.method === 'tools/call';
+        const answer = isCall && (await ownAnswer(response, fetch, url, { ...init, headers }));
+        if (answer) {
+          // The tool may have run, so the new token is for the next call.
+          await getNewToken().catch(({ message, fixes }: Failure) => {
+            if ('error' in answer) throw new Failure(`${answer.error.message}\n${message}`, fixes);
+          });
+          return response;
+        }
+        await response.body?.cancel();
+        await getNewToken();
       }
     };
   }
@@ -112,16 +126,22 @@ export class OAuth {
     const timer = setTimeout(() => patience.abort(late), SIGN_IN_MS);
     const until = AbortSignal.any([signal, patience.signal]);
     try {
+      const fetchFn = limited(network.fetch, until);
+      const { state: discovery, hasPkce } = await discover(this.url, fetchFn, this.challenge?.resourceMetadataUrl);
+      if (!hasPkce && !this.isMachine && !this.options.assumePkce) {
+        const message = `The authorization server of ${log.server} does not say that it supports PKCE, which keeps a sign-in from being stolen. If you know that it does, set "oauth": { "assumePkce": true }.`;
+        throw new Failure(message, [{ kind: 'openSetting' }]);
+      }
       const url = await ports.browser.reachable(callback.url);
       const client = this.account.callback?.url === url ? this.account.client : undefined;
       await this.save({ client, callback: { port: callback.port, url } });
-      const provider = this.provider(url, callback.state, async (page) => {
+      const provider = this.provider(discovery, url, callback.state, async (page) => {
         if (!isSafePage(page.href))
           throw new Error(`its sign-in page is neither https nor on this machine (${page.protocol})`);
         this.requestedScope = page.searchParams.get('scope') ?? undefined;
-        await unlessAborted(ports.browser.open(page.href), until);
+        if (!(await unlessAborted(ports.browser.open(page.href), until))) throw new SignInNeeded(log.server);
       });
-      const request = { ...this.challenge, serverUrl: this.url, fetchFn: limited(network.fetch, until) };
+      const request = { ...this.challenge, serverUrl: this.url, fetchFn };
       await auth(provider, { ...request, forceReauthorization: true });
       const answer = await unlessAborted(callback.received, until);
       const authorizationCode = answer.get('code');
@@ -156,19 +176,47 @@ export class OAuth {
     return new SignInNeeded(this.context.log.server);
   }
 
+  /** A refresh token often works only once, and some providers revoke the whole sign-in when it is used again. */
   private async renew(refused: string | undefined, challenge: Challenge, fetch: FetchLike): Promise<void> {
-    // Another window may have renewed it, and a refresh token often works only once.
-    await this.load();
-    const { tokens, callback } = this.account;
-    if (tokens && tokens.access_token !== refused) return;
-    if (!this.isMachine && !tokens?.refresh_token) throw this.needSignIn(challenge);
-    const provider = this.provider(this.isMachine ? undefined : callback?.url, '', () => {
-      throw this.needSignIn(challenge);
-    });
-    await auth(provider, { ...challenge, serverUrl: this.url, fetchFn: limited(fetch) }).catch((error: unknown) => {
-      throw this.explain(error);
+    await withLock(join(this.context.ports.storageDir, 'locks', hashOf(this.key)), async () => {
+      if (await this.isReplaced(refused)) return;
+      if (!this.isMachine && !this.account.tokens?.refresh_token) throw this.needSignIn(challenge);
+      try {
+        await this.requestTokens(challenge, limited(fetch));
+      } catch (error) {
+        // A window on another machine shares the secret storage, but not the lock.
+        if (!this.isMachine && (await this.isReplaced(refused, HANDOVER_MS))) return;
+        if (!(error instanceof TokensRejected)) throw this.explain(error);
+        await this.save({ tokens: undefined });
+        throw this.needSignIn(challenge);
+      }
     });
     this.challenge = undefined;
+  }
+
+  /** Whether another process has stored a token in place of the refused one, or does so within `waitMs`. */
+  private async isReplaced(refused: string | undefined, waitMs = 0): Promise<boolean> {
+    for (const deadline = Date.now() + waitMs; ; await sleep(50)) {
+      await this.load();
+      const { tokens } = this.account;
+      if (tokens && tokens.access_token !== refused) return true;
+      if (Date.now() >= deadline) return false;
+    }
+  }
+
+  private async requestTokens(challenge: Challenge, fetchFn: FetchLike): Promise<void> {
+    const { state } = await discover(this.url, fetchFn, challenge.resourceMetadataUrl);
+    const provider = this.provider(state, this.isMachine ? undefined : this.account.callback?.url, '', () => {
+      throw this.needSignIn(challenge);
+    });
+    if (!this.isMachine) {
+      // The SDK would have the tokens erased at once, and by now they may be another process's new ones.
+      provider.invalidateCredentials = async (what) => {
+        if (what !== 'client') throw new TokensRejected();
+        await this.save({ client: undefined });
+      };
+    }
+    await auth(provider, { ...challenge, serverUrl: this.url, fetchFn });
   }
 
   private async listen(): Promise<Callback> {
@@ -191,13 +239,27 @@ export class OAuth {
     return new Failure(`Signing in to ${server} failed: ${messageOf(error).replace(/\.?$/, '.')}`, [{ kind: fix }]);
   }
 
+  private async read(): Promise<Account | undefined> {
+    try {
+      const text = (await this.context.ports.secrets.get(this.key)) ?? '{}';
+      const { version, account } = JSON.parse(text) as { version?: number; account: Account };
+      return version === VERSION ? account : {};
+    } catch {
+      // Most servers need no account, and the parser's message would quote the tokens.
+      this.context.log.write('warn', 'Its stored sign-in could not be read.');
+      return undefined;
+    }
+  }
+
   private use(account: Account): void {
     this.account = account;
     this.context.log.hide([account.tokens?.access_token, account.tokens?.refresh_token, account.client?.client_secret]);
   }
 
   private async save(change: Account): Promise<void> {
-    this.use({ ...this.account, ...change });
+    // The stored tokens may be newer than ours.
+    const { tokens } = (await this.read()) ?? this.account;
+    this.use({ ...this.account, tokens, ...change });
     await this.context.ports.secrets.set(this.key, JSON.stringify({ version: VERSION, account: this.account }));
   }
 
@@ -210,15 +272,15 @@ export class OAuth {
     return { client_id: clientId, client_secret: this.options.clientSecret, issuer };
   }
 
-  /** Lives for one flow, so each flow discovers the authorization server anew. */
+  /** Lives for one flow. */
   private provider(
+    discovery: OAuthDiscoveryState,
     redirectUrl: string | undefined,
     state: string,
     redirectToAuthorization: (page: URL) => Promise<void>,
   ): OAuthClientProvider {
     const { clientId, clientMetadataUrl, privateKey, algorithm = 'RS256', scope } = this.options;
     let verifier = '';
-    let discovery: OAuthDiscoveryState | undefined;
     return {
       redirectUrl,
       clientMetadataUrl,
@@ -239,7 +301,6 @@ export class OAuth {
       codeVerifier: () => verifier,
       saveCodeVerifier: (value) => void (verifier = value),
       discoveryState: () => discovery,
-      saveDiscoveryState: (value) => void (discovery = value),
       invalidateCredentials: (what) => this.save(what === 'client' ? { client: undefined } : { tokens: undefined }),
       prepareTokenRequest: (wanted) =>
         this.isMachine

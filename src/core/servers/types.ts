@@ -93,7 +93,10 @@ export interface Server {
 
 export interface RegistryOptions {
   /** Answers a sampling request; without it the capability is not advertised. */
-  sample?(request: SamplingRequest, signal: AbortSignal): Promise<{ model: string; text: string }>;
+  sample?(
+    request: SamplingRequest,
+    signal: AbortSignal,
+  ): Promise<{ model: string; text: string; stopReason: 'endTurn' | 'maxTokens' }>;
   /** Restart servers when their files change. */
   watch?: boolean;
   /** Treat every definition as accepted, without storing that. */
