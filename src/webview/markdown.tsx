@@ -4,6 +4,8 @@ import { renderGrowing, renderWhole, SAFE_URL } from './markdown-html';
 import './markdown.css';
 
 const MAX_CHARACTERS = 500_000;
+/** What is unfinished is drawn anew each time, so the wait until the next drawing grows with it. */
+const CHARACTERS_PER_MS_OF_WAIT = 200;
 const TAGS =
   'a blockquote br button code del div em h1 h2 h3 h4 h5 h6 hr li ol p pre span strong table tbody td th thead tr ul';
 const INERT_ATTRIBUTES = ['align', 'class', 'start', 'tabindex', 'title', 'type'];
@@ -75,13 +77,21 @@ interface Props {
 export function Markdown({ text, streaming, onInsert }: Props) {
   const root = useRef<HTMLDivElement>(null);
   const drawn = useRef<Drawn | undefined>(undefined);
+  const nextDrawAt = useRef(0);
 
   useLayoutEffect(() => {
-    const redraw = () =>
-      void (drawn.current = root.current ? draw(root.current, text, streaming, drawn.current) : undefined);
-    if (!streaming || !drawn.current) return redraw();
-    // One drawing a frame, so that a slow page skips ahead instead of falling behind the stream.
-    const frame = requestAnimationFrame(redraw);
+    const redraw = () => {
+      drawn.current = root.current ? draw(root.current, text, streaming, drawn.current) : undefined;
+      const unfinished = text.length - (drawn.current?.settledLength ?? 0);
+      nextDrawAt.current = performance.now() + unfinished / CHARACTERS_PER_MS_OF_WAIT;
+    };
+    if (!streaming || nextDrawAt.current === 0) return redraw();
+    // At most one drawing a frame, so that a slow page skips ahead instead of falling behind the stream.
+    const redrawWhenDue = () => {
+      if (performance.now() >= nextDrawAt.current) redraw();
+      else frame = requestAnimationFrame(redrawWhenDue);
+    };
+    let frame = requestAnimationFrame(redrawWhenDue);
     return () => cancelAnimationFrame(frame);
   }, [text, streaming]);
 
