@@ -32,6 +32,16 @@ describe('finding the model', () => {
     return asked;
   }
 
+  it('asks before a name that has no endpoint goes to OpenAI, and remembers a yes for that name', async () => {
+    const ports = editorPorts({ OPENAI_API_KEY: OWN });
+    const resolve = (name) => resolveModel({ name }, ports, NO_FOLDER);
+    await assert.rejects(resolve('llama3'), /No endpoint is set for the model "llama3"/);
+    const asked = confirming(ports);
+    for (const name of ['gpt-5', 'gpt-5', 'llama3']) await resolve(name);
+    assert.equal(asked.length, 2);
+    assert.match(asked[0], /"gpt-5".*api\.openai\.com/);
+  });
+
   it('says how to set a model, or the part that is missing', async () => {
     const fixes = [{ kind: 'selectModel' }];
     await assert.rejects(resolveModel({}, editorPorts(), NO_FOLDER), {

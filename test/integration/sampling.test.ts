@@ -28,9 +28,15 @@ describe('sampling', () => {
     let shown;
     const answer = await sample(async (...texts) => (shown = [...texts, endpoint.requests.length].join('|')));
     assert.match(shown, /"poet".*scripted.*50 tokens.*System: Be brief\..*User: Name a colour\..*\|0$/s);
-    assert.deepEqual(answer, { model: 'scripted', text: 'Blue.' });
+    assert.deepEqual(answer, { model: 'scripted', text: 'Blue.', stopReason: 'endTurn' });
     const [{ system, last, tools }] = endpoint.requests;
     assert.deepEqual([system, last.text, tools, endpoint.rejected], ['Be brief.', 'Name a colour.', [], []]);
+  });
+
+  it('passes the token limit on, and says when the answer reached it', async () => {
+    endpoint.script([{ text: 'Bl', finish: 'length' }]);
+    assert.equal((await sample(async () => true)).stopReason, 'maxTokens');
+    assert.equal(endpoint.requests[0].body.max_tokens, 50);
   });
 
   it('sends nothing when declined, withdrawn meanwhile, or too long to review', async () => {

@@ -47,7 +47,7 @@ export function createSampler(ports: Ports, chosenModel: () => Promise<Model>): 
       throw new Failure('The user declined the sampling request.');
     signal.throwIfAborted();
     const { systemPrompt: system = '', messages, maxTokens } = request;
-    const { text, end } = await model.stream(
+    const { text, end, notices } = await model.stream(
       { system, messages: messages.map(toModelMessage), tools: [], maxTokens, signal },
       () => {},
     );
@@ -57,6 +57,7 @@ export function createSampler(ports: Ports, chosenModel: () => Promise<Model>): 
         "The model did not answer the sampling request. The server's log in MCP Agent says why.",
         end.message,
       );
-    return { model: model.name, text };
+    for (const notice of notices) ports.log.write('warn', `Sampling: ${notice}`, request.server);
+    return { model: model.name, text, stopReason: end === 'length' ? 'maxTokens' : 'endTurn' };
   };
 }

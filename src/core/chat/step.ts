@@ -10,6 +10,17 @@ import type { Turn } from './session';
 
 export type Step = Awaited<ReturnType<typeof runStep>>;
 
+/** Each is shown once, until the history is shortened: after that the same words are about other messages. */
+function showNewNotices({ id, store }: Turn, notices: string[]): void {
+  const { entries } = store.history;
+  for (const text of notices) {
+    const last = entries.findLast(
+      (entry) => entry.type === 'compact' || (entry.type === 'notice' && entry.text === text),
+    );
+    if (last?.type !== 'notice') store.notify(id, { level: 'warning', text });
+  }
+}
+
 export async function runStep(turn: Turn, request: ModelRequest, toolset: Toolset) {
   const { model, store, signal } = turn;
   const id = newId();
@@ -43,6 +54,7 @@ export async function runStep(turn: Turn, request: ModelRequest, toolset: Toolse
       ? "Not run, since the model's reply broke off."
       : undefined;
   const results = await calls.finish(reply.calls, storeReply, whyNot);
+  showNewNotices(turn, reply.notices);
   for (const { call, line } of results) turn.offer.load([call.alias, ...(line.loads ?? [])]);
   return { reply, results, stopped: stopped || signal.aborted };
 }

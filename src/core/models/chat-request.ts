@@ -1,6 +1,7 @@
 import type { ChatCompletionContentPart, ChatCompletionMessageParam } from 'openai/resources';
-import { clip } from '../../shared/text';
+import { clip, count } from '../../shared/text';
 import { type ChatReplay, readChatStream } from './chat-stream';
+import { splitImages } from './images';
 import { AZURE } from './providers';
 import { schemaForModel } from './schema';
 import type { Image, ModelMessage, ModelRequest, ModelTool } from './types';
@@ -13,7 +14,6 @@ import {
   joinBody,
   replayable,
   replayOf,
-  splitImages,
   type Wire,
   type WireContext,
 } from './wire';
@@ -32,6 +32,15 @@ function userMessage(text: string, images: Image[]): ChatCompletionMessageParam 
     image_url: { url: dataUrl(image) },
   }));
   return { role: 'user', content: text ? [{ type: 'text', text }, ...parts] : parts };
+}
+
+function cutDescriptionNotices({ tools }: ModelRequest): string[] {
+  const names = tools.filter((tool) => tool.description.length > AZURE_DESCRIPTION_LENGTH).map((tool) => tool.name);
+  if (names.length === 0) return [];
+  const limit = count(AZURE_DESCRIPTION_LENGTH, 'character');
+  return [
+    `Azure takes ${limit} of a tool's description, so the model saw only the start for ${clip(names.join(', '), 300)}.`,
+  ];
 }
 
 /** The Chat Completions API. */
@@ -115,6 +124,7 @@ export function chatWire(context: WireContext): Wire {
         { model: name, stream: true, ...usage, [limit]: request.maxTokens },
         { tools: request.tools.map(encodeTool), messages: encodeMessages(request) },
       ),
+    notices: provider === AZURE ? cutDescriptionNotices : undefined,
     read: readChatStream,
   };
 }

@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from '../../shared/json';
+import { IMAGE_NOT_SHOWN } from './images';
 import type { CallDraft, ReplyBuilder } from './reply';
 import { FILTERED, listOf, StreamError, textOf, usageOf, type WireReader } from './wire';
 
@@ -8,6 +9,10 @@ export interface ChatReplay {
   /** Each call's `extra_content`, which holds Gemini's signature. */
   extras: unknown[];
 }
+
+const OUT_OF_TOKENS = /^(length|model_length|max_tokens)$/i;
+/** Any other reason, such as vLLM's `abort`, does not vouch for the calls. */
+const FINISHED = /^(stop|stop_sequence|tool_calls?|function_call|tool_use|end_turn|eos|eos_token|complete)$/i;
 
 interface Slot {
   draft: CallDraft;
@@ -88,6 +93,7 @@ export function readChatStream(reply: ReplyBuilder): WireReader {
   function onParts(parts: unknown, type: 'text' | 'reasoning'): void {
     for (const part of listOf(parts).filter(isObject)) {
       reply.add(type, textOf(part.text));
+      if (part.image_url) reply.notices.add(IMAGE_NOT_SHOWN);
       onParts(part.thinking, 'reasoning');
     }
   }
@@ -98,6 +104,7 @@ export function readChatStream(reply: ReplyBuilder): WireReader {
     reply.add('reasoning', thought);
     if (typeof delta.content === 'string') reply.addContent(delta.content);
     else if (delta.content) onParts(delta.content, 'text');
+    if (listOf(delta.images).length > 0) reply.notices.add(IMAGE_NOT_SHOWN);
     if (delta.refusal) reply.add('text', textOf(delta.refusal));
     if (delta.reasoning_details)
       for (const one of listOf(delta.reasoning_details).filter(isObject)) mergeDetail(details, one);
@@ -120,7 +127,10 @@ export function readChatStream(reply: ReplyBuilder): WireReader {
     }
     if (reason === 'error' || reason === 'insufficient_system_resource') throw new StreamError(choice.error ?? reason);
     if (reason === 'content_filter') reply.end = FILTERED;
-    else if (reason) reply.end = reason === 'length' || reason === 'model_length' ? 'length' : 'done';
+    else if (reason) {
+      reply.end = OUT_OF_TOKENS.test(textOf(reason)) ? 'length' : 'done';
+      reply.mayBeCut = !FINISHED.test(textOf(reason));
+    }
     return false;
   }
 

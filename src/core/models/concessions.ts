@@ -1,4 +1,5 @@
 import { type Fault, isRateLimit } from './faults';
+import { imagesIn } from './images';
 import type { ModelMessage } from './types';
 import type { Feature } from './wire';
 
@@ -35,10 +36,7 @@ export class Concessions {
     if (fault.network || isRateLimit(fault) || NOT_ABOUT_THE_REQUEST.includes(status)) return undefined;
     const feature = REFUSALS.find(([, pattern]) => pattern.test(words))?.[0];
     if (feature && !this.refused.has(feature)) return addNew(this.refused, [feature]);
-    if (/image|\bvision|multi-?modal/i.test(words)) {
-      const images = messages.flatMap((message) => (message.role === 'assistant' ? [] : (message.images ?? [])));
-      return addNew(this.withheld, images);
-    }
+    if (/image|\bvision|multi-?modal/i.test(words)) return addNew(this.withheld, imagesIn(messages));
     if (feature !== 'absentReasoning' && REPLAY_REFUSED.test(words)) {
       const replays = messages.flatMap((message) => (message.role === 'assistant' && message.replay) || []);
       return addNew(this.withheld, replays);

@@ -36,6 +36,8 @@ async function readAnswer(
       whole = undefined;
       if (last || !data) return;
       if (data === '[DONE]') {
+        // A gateway also writes this when the model's stream breaks off.
+        reply.mayBeCut ||= !reply.end;
         reply.end ??= 'done';
         last = true;
         return;

@@ -9,6 +9,7 @@ import { contextWindowIn } from './context-window';
 import { BrokenAnswer, exchange } from './exchange';
 import { explain, explainBroken, waitingText } from './failures';
 import { type Fault, faultOf, isPassing } from './faults';
+import { imageNotices } from './images';
 import { ollamaContextWindow } from './ollama';
 import { AZURE } from './providers';
 import { ReplyBuilder } from './reply';
@@ -50,6 +51,12 @@ export function createModel({ endpoint, name, api, ports: { log, fetch }, patien
     try {
       await exchange(client, wire, reader, reply, watchSilence(reply, name, onEvent, patience));
       end = reply.end ?? 'done';
+      const leftOut = imageNotices(
+        request.messages,
+        (image) => !concessions.withheld.has(image),
+        `${name} refused images`,
+      );
+      for (const notice of [...leftOut, ...(wire.notices?.(request) ?? [])]) reply.notices.add(notice);
     } catch (error) {
       if (request.signal.aborted) end = 'aborted';
       else if (error instanceof BrokenAnswer) end = explainBroken(error, endpoint, name);

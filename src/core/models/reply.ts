@@ -40,7 +40,9 @@ export class CallDraft {
   }
 }
 
-const TOOL_CALL_MARKUP = /^\s*(<\|?tool_call|\[TOOL_CALLS\]|<function[=_]|<\|python_tag\|>)|<\/tool_call>\s*$/;
+const TOOL_CALL_MARKUP = /^(<\|?tool_call|\[TOOL_CALLS\]|<function[=_]|<\|python_tag\|>)|<\/tool_call>$/;
+/** No two runs of white space meet in it, or a reply of blank lines would take quadratic time. */
+const PRINTED_CALL = /^(?:```\w*\s*)?(?:\[\s*)?\{[^]{0,80}?"name":\s*"([\w-]+)"/;
 
 /** Gathers a reply from any model's stream, and tells the listener of each part as early as it is certain. */
 export class ReplyBuilder {
@@ -49,7 +51,10 @@ export class ReplyBuilder {
   usage?: Usage;
   /** How the model said that the reply ended, once it has. */
   end?: ModelReply['end'];
+  /** The stream ended without saying that its calls are finished, so one without arguments was cut off. */
+  mayBeCut = false;
   drafts: CallDraft[] = [];
+  readonly notices = new Set<string>();
   private usedIds?: Set<string>;
   private readonly tags = new ThinkTags((type, text) => this.add(type, text));
 
@@ -100,13 +105,15 @@ export class ReplyBuilder {
 
   finish(end: ModelReply['end']): ModelReply {
     this.tags.flush();
-    if (end === 'done') for (const draft of this.drafts) this.completeCall(draft);
+    const finished = end === 'done' ? this.drafts.filter((draft) => !this.mayBeCut || draft.text.trim()) : [];
+    for (const draft of finished) this.completeCall(draft);
     // In a reply that broke off, arguments that never began are cut off too, and must not pass for `{}`.
     const calls = this.drafts.map(
       (draft) => draft.call ?? this.seal(draft, /^\s*(\{\}\s*)?$/.test(draft.text) ? '{' : draft.text),
     );
     const hint = end === 'done' && calls.length === 0 ? this.printedCallHint() : undefined;
-    return { text: this.text, reasoning: this.reasoning, calls, usage: this.usage, end, ...(hint && { hint }) };
+    const { text, reasoning, usage } = this;
+    return { text, reasoning, calls, usage, end, notices: [...this.notices], ...(hint && { hint }) };
   }
 
   /** Ids are made unique in the whole conversation, because some endpoints count from zero in each reply. */
@@ -121,9 +128,10 @@ export class ReplyBuilder {
 
   private printedCallHint(): string | undefined {
     const { tools } = this.request;
-    const name = /^\s*(?:```\w*\s*)?\[?\s*\{[^]{0,80}?"name":\s*"([\w-]+)"/.exec(this.text)?.[1];
-    const isCall = tools.some((tool) => tool.name === name) && /"(arguments|parameters)":/.test(this.text);
-    if (!isCall && !(tools.length > 0 && TOOL_CALL_MARKUP.test(this.text))) return undefined;
+    const text = this.text.trim();
+    const name = PRINTED_CALL.exec(text)?.[1];
+    const isCall = tools.some((tool) => tool.name === name) && /"(arguments|parameters)":/.test(text);
+    if (!isCall && !(tools.length > 0 && TOOL_CALL_MARKUP.test(text))) return undefined;
     return 'The model wrote a tool call as text, so it was not run. Its server is probably not parsing tool calls: use a model and chat template made for tools (llama.cpp needs --jinja, vLLM a --tool-call-parser).';
   }
 }

@@ -34,15 +34,27 @@ function isKeyFor(source: Source, url: URL, ports: Ports): boolean {
   }
 }
 
-async function confirmWorkspaceSource(file: string, url: URL, ports: Ports): Promise<void> {
+/** Asks about an endpoint that the user did not choose, and remembers a yes under `key`. */
+async function isAccepted(key: string, question: string, detail: string, ports: Ports): Promise<boolean> {
   const accepted = new Records<true>(ports.storageDir, 'model-endpoints');
+  if (accepted.get(key)) return true;
+  if (!(await ports.ask.confirm(question, detail, 'Use endpoint'))) return false;
+  await accepted.set(key, true);
+  return true;
+}
+
+async function confirmWorkspaceSource(file: string, url: URL, ports: Ports): Promise<void> {
   const address = url.origin + url.pathname;
-  if (accepted.get(`${file} ${address}`)) return;
   const detail = `${file} sets up a model at ${address}. Your messages and tool results will be sent there, with no key but that file's own.`;
-  if (!(await ports.ask.confirm("Use this workspace's model endpoint?", detail, 'Use endpoint'))) {
-    throw modelFailure(`The endpoint ${address} from ${file} was not accepted; accept it, or set a model of your own.`);
-  }
-  await accepted.set(`${file} ${address}`, true);
+  if (await isAccepted(`${file} ${address}`, "Use this workspace's model endpoint?", detail, ports)) return;
+  throw modelFailure(`The endpoint ${address} from ${file} was not accepted; accept it, or set a model of your own.`);
+}
+
+/** Select model always stores an endpoint, so a name without one may have come from another machine or a workspace. */
+async function confirmOpenAi(name: string, ports: Ports): Promise<void> {
+  const detail = `The settings name the model "${name}", but no endpoint. Your messages and tool results will be sent to ${OPENAI_URL}.`;
+  if (await isAccepted(`${name} ${OPENAI_URL}`, 'Use this model at OpenAI?', detail, ports)) return;
+  throw modelFailure(`No endpoint is set for the model "${name}"; run "MCP Agent: Select model".`);
 }
 
 async function accessThrough(source: Source, url: URL, ports: Ports): Promise<Access> {
@@ -96,6 +108,7 @@ async function locate(settings: ModelSettings, ports: Ports, sources: Source[]):
   if (known && !known.local && !endpoint.headers.authorization) {
     throw modelFailure(`${known.label} needs an API key; ${access.keyAdvice}. ${unread ?? ''}`.trim());
   }
+  if (ports.editor && settings.name && !baseUrl && !source?.url && !source?.file) await confirmOpenAi(name, ports);
   return [endpoint, name];
 }
 

@@ -1,5 +1,6 @@
 import type { FunctionTool, ResponseInputContent } from 'openai/resources/responses/responses';
 import { isObject, type JsonObject } from '../../shared/json';
+import { splitImages } from './images';
 import type { CallDraft, ReplyBuilder } from './reply';
 import { schemaForModel } from './schema';
 import type { ModelCall, ModelMessage, ModelTool } from './types';
@@ -12,7 +13,6 @@ import {
   listOf,
   replayable,
   replayOf,
-  splitImages,
   StreamError,
   textOf,
   usageOf,
@@ -31,6 +31,8 @@ function readResponsesStream(reply: ReplyBuilder): WireReader {
   const drafts = new Map<unknown, CallDraft>();
   const finished = new Set<unknown>();
   let textStart = 0;
+  // Here each call has an end of its own.
+  reply.mayBeCut = true;
 
   function draftAt(index: unknown, item: JsonObject): CallDraft {
     const draft = drafts.get(index) ?? reply.startCall(textOf(item.call_id), textOf(item.name));
@@ -53,14 +55,19 @@ function readResponsesStream(reply: ReplyBuilder): WireReader {
     } else if (item.type === 'function_call') {
       const draft = draftAt(index, item);
       draft.text = textOf(item.arguments) || draft.text;
-      if (item.status !== 'incomplete') reply.completeCall(draft);
+      if (item.status !== 'incomplete' && item.status !== 'in_progress') reply.completeCall(draft);
       layout.push({ type: 'call' });
     }
   }
 
   function onWhole({ error, output, usage, incomplete_details: incomplete }: JsonObject): void {
     if (error) throw new StreamError(error);
-    if (finished.size === 0) for (const [index, item] of listOf(output).entries()) onItemDone(index, item);
+    const wasStreamed = finished.size > 0;
+    for (const [index, item] of listOf(output).entries()) {
+      const isOpenCall =
+        isObject(item) && drafts.get(index)?.id === item.call_id && drafts.has(index) && !finished.has(index);
+      if (!wasStreamed || isOpenCall) onItemDone(index, item);
+    }
     if (isObject(usage)) reply.usage = usageOf(usage.input_tokens, usage.output_tokens, usage.input_tokens_details);
     if (isObject(incomplete)) reply.end = incomplete.reason === 'content_filter' ? FILTERED : 'length';
     else if (output) reply.end = 'done';

@@ -68,6 +68,8 @@ export interface ModelReply {
   end: 'done' | 'length' | 'aborted' | ModelFailure;
   /** For the user, not the model: why a finished reply is probably not what they wanted. */
   hint?: string;
+  /** For the user: what was left out of the request or the reply. Each request repeats those that still hold. */
+  notices: string[];
 }
 
 export interface Model {

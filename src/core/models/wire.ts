@@ -28,6 +28,8 @@ export interface WireContext {
 export interface Wire {
   path: string;
   encode(request: ModelRequest): Buffer;
+  /** What `encode` alters, besides images, that the user should know of. */
+  notices?(request: ModelRequest): string[];
   read: (reply: ReplyBuilder) => WireReader;
 }
 
@@ -98,16 +100,6 @@ export function joinBody(fields: object, lists: Record<string, Buffer[]>): Buffe
 export function replayOf(message: ModelMessage, { origin, withheld }: WireContext): unknown {
   const replay = message.role === 'assistant' ? message.replay : undefined;
   return replay?.origin === origin && !withheld.has(replay) ? replay.data : undefined;
-}
-
-/** A message's text, with a placeholder for each image that cannot be sent, and the images that can. */
-export function splitImages(
-  { text, images = [] }: { text: string; images?: Image[] },
-  takes: (image: Image) => boolean,
-): { text: string; images: Image[] } {
-  const fits = (image: Image) => /^image\/(png|jpeg|gif|webp)$/.test(image.mimeType) && takes(image);
-  const notes = images.filter((image) => !fits(image)).map(() => '[An image is left out: this model cannot view it.]');
-  return { text: [text, ...notes].filter(Boolean).join('\n'), images: images.filter(fits) };
 }
 
 export const dataUrl = ({ mimeType, data }: Image): string => `data:${mimeType};base64,${data}`;

@@ -1,11 +1,12 @@
 import * as vscode from 'vscode';
 import { modelFailure } from '../../core/models/address';
 import { isContextFull } from '../../core/models/context-window';
+import { IMAGE_NOT_SHOWN, imageNotices, splitImages } from '../../core/models/images';
 import { ReplyBuilder } from '../../core/models/reply';
 import { schemaForModel } from '../../core/models/schema';
 import { watchSilence } from '../../core/models/silence';
-import type { Image, Model, ModelFailure, ModelMessage, ModelTool } from '../../core/models/types';
-import { replayable, splitImages } from '../../core/models/wire';
+import type { Image, Model, ModelMessage, ModelReply, ModelTool } from '../../core/models/types';
+import { replayable, textOf } from '../../core/models/wire';
 import { isObject, parseObject } from '../../shared/json';
 import { clip, messageOf } from '../../shared/text';
 
@@ -61,9 +62,24 @@ function toEditorMessages(system: string, messages: readonly ModelMessage[], tak
   return converted;
 }
 
-function explain(error: unknown, name: string): ModelFailure {
+function addPart(reply: ReplyBuilder, part: unknown): void {
+  if (part instanceof vscode.LanguageModelTextPart) reply.addContent(part.value);
+  else if (part instanceof vscode.LanguageModelToolCallPart) {
+    const draft = reply.startCall(part.callId, part.name);
+    // A call without arguments has `{}`. With no input at all, they never arrived.
+    if (!part.input) reply.mayBeCut = true;
+    else {
+      draft.text = JSON.stringify(part.input);
+      reply.completeCall(draft);
+    }
+  } else if (isObject(part) && textOf(part.mimeType).startsWith('image/')) reply.notices.add(IMAGE_NOT_SHOWN);
+}
+
+function explain(error: unknown, name: string): ModelReply['end'] {
   const said = clip(messageOf(error), 400).replace(/\.$/, '');
   const code = error instanceof vscode.LanguageModelError ? error.code : '';
+  // Copilot's words for a reply that has reached its token limit.
+  if (said === 'Response too long') return 'length';
   if (code === 'NoPermissions') {
     return {
       kind: 'auth',
@@ -99,29 +115,40 @@ export async function editorModel(name: string | undefined): Promise<Model> {
     maxTools: 128,
     contextWindow: model.maxInputTokens || undefined,
     async stream(request, onEvent) {
-      const { system, messages, tools, signal } = request;
+      const { system, messages, tools, maxTokens, signal } = request;
       const reply = new ReplyBuilder(request, onEvent);
       if (signal.aborted) return reply.finish('aborted');
       const cancellation = new vscode.CancellationTokenSource();
       const silence = watchSilence(reply, model.name, onEvent);
 
+      // A provider may ignore the limit, and none tells why it stopped.
+      const isAtLimit = async () => maxTokens !== undefined && (await model.countTokens(reply.text)) >= maxTokens;
+
       const read = async () => {
-        const options = { justification: 'To answer in the MCP Agent chat.', tools: tools.map(definitionOf) };
+        const options = {
+          justification: 'To answer in the MCP Agent chat.',
+          tools: tools.map(definitionOf),
+          // Each provider names its own options. This is Copilot's name.
+          ...(maxTokens && { modelOptions: { max_tokens: maxTokens } }),
+        };
         const response = await model.sendRequest(
           toEditorMessages(system, messages, takesImages),
           options,
           cancellation.token,
         );
+        for (const notice of imageNotices(messages, () => takesImages, `VS Code cannot send images to ${model.name}`))
+          reply.notices.add(notice);
+        let countedLength = 0;
         for await (const part of response.stream) {
           if (cancellation.token.isCancellationRequested) return;
           silence.reset();
-          if (part instanceof vscode.LanguageModelTextPart) reply.addContent(part.value);
-          else if (part instanceof vscode.LanguageModelToolCallPart) {
-            const draft = reply.startCall(part.callId, part.name);
-            draft.text = JSON.stringify(part.input ?? {});
-            reply.completeCall(draft);
-          }
+          addPart(reply, part);
+          // Counting is a round trip with the whole text, so it waits for a tenth more.
+          if (!maxTokens || reply.text.length <= countedLength * 1.1) continue;
+          countedLength = reply.text.length;
+          if (await isAtLimit()) break;
         }
+        if (await isAtLimit()) reply.end = 'length';
       };
 
       // A provider may ignore its cancellation token, so a stop does not wait for it.
@@ -129,12 +156,12 @@ export async function editorModel(name: string | undefined): Promise<Model> {
       try {
         await Promise.race([read(), stopped]);
         if (signal.aborted) return reply.finish('aborted');
-        if (!silence.stalled) return reply.finish('done');
+        if (!silence.stalled) return reply.finish(reply.end ?? 'done');
         return reply.finish({ kind: 'stalled', message: `${model.name} stopped responding; retry.` });
       } catch (error) {
         return reply.finish(signal.aborted ? 'aborted' : explain(error, model.name));
       } finally {
-        if (silence.signal.aborted) cancellation.cancel();
+        if (silence.signal.aborted || reply.end === 'length') cancellation.cancel();
         silence.dispose();
       }
     },

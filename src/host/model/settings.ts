@@ -1,17 +1,34 @@
+// The model's name, endpoint and API are one choice, so they are read from one settings file and written to one.
 import * as vscode from 'vscode';
 import type { ModelSettings } from '../../core/models/types';
 
 export const SECTION = 'mcpAgent.model';
 
+const KEYS = ['baseUrl', 'api', 'azureApiVersion', 'name'] as const;
+
+/** `globalValue` is the remote machine's value, or else the user's. The editor gives the former apart, untyped. */
+interface Values {
+  globalValue?: unknown;
+  globalRemoteValue?: unknown;
+}
+
+function inspect(key: keyof ModelSettings): Values {
+  return vscode.workspace.getConfiguration(SECTION).inspect(key) ?? {};
+}
+
+function textOf(value: unknown): string | undefined {
+  return typeof value === 'string' ? value.trim() || undefined : undefined;
+}
+
+const isSetRemotely = (key: keyof ModelSettings) => inspect(key).globalRemoteValue !== undefined;
+
 /** A workspace may name the model, but must not decide where a conversation is sent. */
 export function readModelSettings(): ModelSettings {
-  const configuration = vscode.workspace.getConfiguration(SECTION);
-  const read = (key: keyof ModelSettings) => {
-    const value = key === 'name' ? configuration.get(key) : configuration.inspect(key)?.globalValue;
-    return typeof value === 'string' ? value.trim() || undefined : undefined;
-  };
+  const remote = (key: keyof ModelSettings) => textOf(inspect(key).globalRemoteValue);
+  const hasRemoteEndpoint = remote('baseUrl') !== undefined || remote('api') === 'vscode';
+  const read = (key: keyof ModelSettings) => (hasRemoteEndpoint ? remote(key) : textOf(inspect(key).globalValue));
   return {
-    name: read('name'),
+    name: textOf(vscode.workspace.getConfiguration(SECTION).get('name')),
     baseUrl: read('baseUrl'),
     api: (['responses', 'chat', 'vscode'] as const).find((api) => api === read('api')),
     azureApiVersion: read('azureApiVersion'),
@@ -20,12 +37,15 @@ export function readModelSettings(): ModelSettings {
 
 /** Replaces all of the model settings, so that nothing of the last provider's is left to apply to the next. */
 export async function writeModelSettings(settings: ModelSettings): Promise<void> {
-  const configuration = vscode.workspace.getConfiguration(SECTION);
-  for (const key of ['baseUrl', 'api', 'azureApiVersion', 'name'] as const) {
-    if (settings[key] === configuration.inspect(key)?.globalValue) continue;
-    await configuration.update(key, settings[key], vscode.ConfigurationTarget.Global);
-  }
+  const update = (key: keyof ModelSettings, value: unknown, target = vscode.ConfigurationTarget.Global) =>
+    vscode.workspace.getConfiguration(SECTION).update(key, value, target);
+  // The editor writes a key to the remote machine's settings only if it is there already. Unless the whole choice
+  // fits there, it moves to the user's.
+  const staysRemote = settings.name !== undefined && KEYS.every((key) => !settings[key] || isSetRemotely(key));
+  for (const key of KEYS.filter(isSetRemotely)) await update(key, staysRemote ? settings[key] : undefined);
+  if (!staysRemote)
+    for (const key of KEYS) if (settings[key] !== inspect(key).globalValue) await update(key, settings[key]);
   // The workspace's name would hide the choice.
   if (readModelSettings().name !== settings.name)
-    await configuration.update('name', settings.name, vscode.ConfigurationTarget.Workspace);
+    await update('name', settings.name, vscode.ConfigurationTarget.Workspace);
 }
