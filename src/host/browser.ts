@@ -1,15 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 
+const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
+
 export async function reachable(url: string): Promise<string> {
   return (await vscode.env.asExternalUri(vscode.Uri.parse(url))).toString(true);
 }
 
 /** code-server forwards a loopback address without its path and query, so only the origin is left to it. */
 async function forwarded(url: string): Promise<string> {
-  const { origin, pathname, search, hash } = new URL(url);
+  const { origin, hostname, pathname, search, hash } = new URL(url);
+  // For a host that it has resolved, the editor's prompt would show that address in place of the page's.
+  if (!LOOPBACK.includes(hostname)) return url;
   const root = new URL(await reachable(origin));
-  if (root.origin === origin) return url;
   return Object.assign(root, { pathname: root.pathname.replace(/\/$/, '') + pathname, search, hash }).href;
 }
 

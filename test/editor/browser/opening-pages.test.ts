@@ -29,6 +29,9 @@ describe('opening a page', () => {
 
   it("ends a sign-in at Cancel in the editor's prompt", async () => {
     site.state.metadata = { authorization_endpoint: OUTSIDE };
+    // A row's button loses its row while the tree is being refreshed.
+    await editor.row('get-env').waitFor();
+    await editor.row(/everything.*running/i).waitFor();
     await editor.row(/guarded.*sign/i).waitFor();
     await editor.rowAction('guarded', 'Sign in');
     await editor.row(/guarded.*starting/i).waitFor();
