@@ -22,9 +22,13 @@ interface Slot {
   echo: boolean;
 }
 
+const keyOf = (id: string, index: unknown) => `${JSON.stringify(index)} ${id}`;
+
 /** Endpoints leave out or repeat ids, indexes and names, so no one of them is trusted to tell calls apart. */
 class CallSlots {
   private readonly slots: Slot[] = [];
+  /** The latest slot that fits an id and an index, either of which may be missing. */
+  private readonly latest = new Map<string, Slot>();
 
   constructor(private readonly reply: ReplyBuilder) {}
 
@@ -33,8 +37,7 @@ class CallSlots {
     const [id, name, index] = [textOf(delta.id), textOf(givenName), delta.index ?? undefined];
     const piece = isObject(given) ? JSON.stringify(given) : textOf(given);
 
-    const fits = (slot: Slot) => index === undefined || slot.index === index;
-    let slot = (id && this.slots.findLast((one) => one.draft.id === id && fits(one))) || this.slots.findLast(fits);
+    let slot = this.latest.get(keyOf(id, index)) ?? this.latest.get(keyOf('', index));
     // Some endpoints number every delta, not every call.
     if (!slot && !id && !name && !this.slots.at(-1)?.draft.call && this.slots.at(-1)?.draft.name)
       slot = this.slots.at(-1);
@@ -43,7 +46,10 @@ class CallSlots {
     if (!slot || this.opensAnother(slot.draft, id, name, piece)) {
       const echo = slot?.draft.name === name && (!id || id === slot.draft.id);
       this.slots.push((slot = { draft: this.reply.startCall(id, name), index, echo }));
+      this.note(slot, '');
+      this.note(slot, id);
     } else if (!slot.draft.call) {
+      if (id && !slot.draft.id) this.note(slot, id);
       slot.draft.id ||= id;
       if (name !== slot.draft.name) slot.draft.name += name;
     }
@@ -56,6 +62,10 @@ class CallSlots {
     const real = this.slots.filter((slot) => !slot.echo || slot.draft.text.trim());
     this.reply.drafts = real.map((slot) => slot.draft);
     return real.map((slot) => slot.extra);
+  }
+
+  private note(slot: Slot, id: string): void {
+    for (const index of [undefined, slot.index]) this.latest.set(keyOf(id, index), slot);
   }
 
   private opensAnother(draft: CallDraft, id: string, name: string, piece: string): boolean {
