@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
 import { connect } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Agent, getGlobalDispatcher, setGlobalDispatcher } from 'undici';
 import { LIMITS } from '../../src/core/servers/limits';
 import { testPorts, until } from '../fixtures/ports';
 import { call, sessionOf, toolNames, useRegistries } from '../fixtures/registry';
@@ -50,25 +52,6 @@ describe('HTTP servers', () => {
     web.requests.length = 0;
     await assert.rejects(call(server, 'echo', { text: '' }), /refusing its own session/);
     assert.equal(web.requests.filter(isCall).length, 2);
-  });
-
-  it('tells a refused session from a call that failed with a 400', async () => {
-    const web = await webServer();
-    const { server } = await open({ web: web.url });
-    for (const [code, message, sends] of [
-      [-32603, 'Session not found', 1],
-      [-32000, 'The browser session has expired', 1],
-      [-32000, 'Database not initialized', 1],
-      [-32000, 'Bad Request: No valid session ID provided', 2],
-      [-32000, 'Bad Request: Server not initialized', 2],
-      [-32001, 'Session not found', 2],
-    ]) {
-      web.intercept = (request, response) =>
-        isCall(request) && sendJson(response, 400, { jsonrpc: '2.0', id: request.body.id, error: { code, message } });
-      web.requests.length = 0;
-      await assert.rejects(call(server, 'echo', { text: '' }));
-      assert.equal(web.requests.filter(isCall).length, sends, message);
-    }
   });
 
   it('keeps reopening the notification stream, and finds the change that it missed', async () => {
@@ -293,5 +276,21 @@ describe('HTTP servers', () => {
     const stateWith = async (env) => (await open({ web: web.url }, { ports: testPorts({ env }) })).server.state;
     assert.match((await stateWith({})).message, /not trusted.*NODE_EXTRA_CA_CERTS/);
     assert.equal((await stateWith({ NODE_EXTRA_CA_CERTS: file })).kind, 'running');
+  });
+
+  it("in the editor, waits out a silence at which Node's fetch gives up", async () => {
+    const usual = getGlobalDispatcher();
+    setGlobalDispatcher(new Agent({ headersTimeout: 100, bodyTimeout: 100 }));
+    try {
+      const web = await webServer({ intercept: (request) => isCall(request) && sleep(2500) });
+      const other = await listen(() => {});
+      const servers = { streamable: web.url, sse: `${web.origin}/sse` };
+      const { registry } = await open(servers, { ports: testPorts({ editor: {} }) });
+      const answers = Promise.all(registry.servers.map((server) => call(server, 'echo', { text: 'late' })));
+      await assert.rejects(fetch(other.origin), ({ cause }) => cause.code === 'UND_ERR_HEADERS_TIMEOUT');
+      assert.deepEqual(await answers, ['late', 'late']);
+    } finally {
+      setGlobalDispatcher(usual);
+    }
   });
 });

@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from '../../shared/json';
+import { IMAGE_NOT_SHOWN } from './images';
 import type { CallDraft, ReplyBuilder } from './reply';
 import { FILTERED, listOf, StreamError, textOf, usageOf, type WireReader } from './wire';
 
@@ -9,6 +10,10 @@ export interface ChatReplay {
   extras: unknown[];
 }
 
+const OUT_OF_TOKENS = /^(length|model_length|max_tokens)$/i;
+/** Any other reason, such as vLLM's `abort`, does not vouch for the calls. */
+const FINISHED = /^(stop|stop_sequence|tool_calls?|function_call|tool_use|end_turn|eos|eos_token|complete)$/i;
+
 interface Slot {
   draft: CallDraft;
   index: unknown;
@@ -17,9 +22,13 @@ interface Slot {
   echo: boolean;
 }
 
+const keyOf = (id: string, index: unknown) => `${JSON.stringify(index)} ${id}`;
+
 /** Endpoints leave out or repeat ids, indexes and names, so no one of them is trusted to tell calls apart. */
 class CallSlots {
   private readonly slots: Slot[] = [];
+  /** The latest slot that fits an id and an index, either of which may be missing. */
+  private readonly latest = new Map<string, Slot>();
 
   constructor(private readonly reply: ReplyBuilder) {}
 
@@ -28,8 +37,7 @@ class CallSlots {
     const [id, name, index] = [textOf(delta.id), textOf(givenName), delta.index ?? undefined];
     const piece = isObject(given) ? JSON.stringify(given) : textOf(given);
 
-    const fits = (slot: Slot) => index === undefined || slot.index === index;
-    let slot = (id && this.slots.findLast((one) => one.draft.id === id && fits(one))) || this.slots.findLast(fits);
+    let slot = this.latest.get(keyOf(id, index)) ?? this.latest.get(keyOf('', index));
     // Some endpoints number every delta, not every call.
     if (!slot && !id && !name && !this.slots.at(-1)?.draft.call && this.slots.at(-1)?.draft.name)
       slot = this.slots.at(-1);
@@ -38,7 +46,10 @@ class CallSlots {
     if (!slot || this.opensAnother(slot.draft, id, name, piece)) {
       const echo = slot?.draft.name === name && (!id || id === slot.draft.id);
       this.slots.push((slot = { draft: this.reply.startCall(id, name), index, echo }));
+      this.note(slot, '');
+      this.note(slot, id);
     } else if (!slot.draft.call) {
+      if (id && !slot.draft.id) this.note(slot, id);
       slot.draft.id ||= id;
       if (name !== slot.draft.name) slot.draft.name += name;
     }
@@ -51,6 +62,10 @@ class CallSlots {
     const real = this.slots.filter((slot) => !slot.echo || slot.draft.text.trim());
     this.reply.drafts = real.map((slot) => slot.draft);
     return real.map((slot) => slot.extra);
+  }
+
+  private note(slot: Slot, id: string): void {
+    for (const index of [undefined, slot.index]) this.latest.set(keyOf(id, index), slot);
   }
 
   private opensAnother(draft: CallDraft, id: string, name: string, piece: string): boolean {
@@ -88,6 +103,7 @@ export function readChatStream(reply: ReplyBuilder): WireReader {
   function onParts(parts: unknown, type: 'text' | 'reasoning'): void {
     for (const part of listOf(parts).filter(isObject)) {
       reply.add(type, textOf(part.text));
+      if (part.image_url) reply.notices.add(IMAGE_NOT_SHOWN);
       onParts(part.thinking, 'reasoning');
     }
   }
@@ -98,6 +114,7 @@ export function readChatStream(reply: ReplyBuilder): WireReader {
     reply.add('reasoning', thought);
     if (typeof delta.content === 'string') reply.addContent(delta.content);
     else if (delta.content) onParts(delta.content, 'text');
+    if (listOf(delta.images).length > 0) reply.notices.add(IMAGE_NOT_SHOWN);
     if (delta.refusal) reply.add('text', textOf(delta.refusal));
     if (delta.reasoning_details)
       for (const one of listOf(delta.reasoning_details).filter(isObject)) mergeDetail(details, one);
@@ -120,7 +137,10 @@ export function readChatStream(reply: ReplyBuilder): WireReader {
     }
     if (reason === 'error' || reason === 'insufficient_system_resource') throw new StreamError(choice.error ?? reason);
     if (reason === 'content_filter') reply.end = FILTERED;
-    else if (reason) reply.end = reason === 'length' || reason === 'model_length' ? 'length' : 'done';
+    else if (reason) {
+      reply.end = OUT_OF_TOKENS.test(textOf(reason)) ? 'length' : 'done';
+      reply.mayBeCut = !FINISHED.test(textOf(reason));
+    }
     return false;
   }
 
