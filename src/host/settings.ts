@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import * as vscode from 'vscode';
 import { readConfig, WORKSPACE_FILES } from '../core/config/read';
-import type { Config, SettingsLayer, Workspace } from '../core/config/spec';
+import type { ConfigProblem, SettingsLayer, Workspace } from '../core/config/spec';
 import type { Registry } from '../core/servers/types';
 import { Emitter } from '../shared/emitter';
 import { Typing } from './typing';
@@ -31,7 +31,7 @@ function readLayers(folders: vscode.Uri[]): SettingsLayer[] {
 
 /** The configured servers, and the registry kept in step with them. */
 export class Settings {
-  config: Config = { servers: [], problems: [] };
+  problems: ConfigProblem[] = [];
   workspace: Workspace = { folders: [], trusted: false };
   /** Entries added through the extension API, by server name. */
   readonly runtime = new Map<string, { entry: unknown; later: boolean }>();
@@ -74,10 +74,14 @@ export class Settings {
       scope: 'runtime',
       servers: Object.fromEntries(added.map(([name, { entry }]) => [name, entry])),
     };
-    this.config = readConfig([...readLayers(folders), runtime], this.workspace);
-    this.beingTyped = new Set(this.typing.among(this.config.servers, valuesIn('globalValue')));
-    const later = [...added.filter(([, server]) => server.later).map(([name]) => name), ...this.beingTyped];
-    this.registry.update(this.config.servers, this.workspace, { later });
+    const { servers, problems } = readConfig([...readLayers(folders), runtime], this.workspace);
+    const inUse = servers.flatMap((spec) => [spec, spec.overrides ?? []].flat());
+    const typed = this.typing.among(inUse, valuesIn('globalValue'));
+    const later = [...added.filter(([, server]) => server.later).map(([name]) => name), ...typed];
+    this.problems = problems;
+    // The registry's listeners read this, and a server may keep an earlier name than the settings give it.
+    this.beingTyped = new Set(typed.flatMap((name) => [name, this.registry.get(name)?.spec.name ?? name]));
+    this.registry.update(servers, this.workspace, { later });
     this.changed.fire();
   }
 }

@@ -16,7 +16,7 @@ export function registerStatusBar({ context, registry, settings }: Host): void {
         .map(
           ({ spec, state }) => `${spec.name}: ${state.kind === 'failed' ? state.message : STATE_LABELS[state.kind]}`,
         ),
-      ...settings.config.problems.filter(({ severity }) => severity === 'error').map(({ message }) => message),
+      ...settings.problems.filter(({ severity }) => severity === 'error').map(({ message }) => message),
     ];
     if (lines.length === 0) return item?.hide();
     if (!item) {

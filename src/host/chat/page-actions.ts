@@ -54,6 +54,8 @@ export function createPageHandler(
       case 'draft':
         return draft.set('text', message.text);
       case 'send':
+        // No event tells that the focus has moved from the settings to this view.
+        await host.settings.typing.finish();
         return send(chat, message.text);
       case 'edit':
         return watch(chat, () => chat.edit(message.id, message.text));

@@ -10,7 +10,7 @@ import { registerCommands } from '../commands';
 import type { Host } from '../host';
 import { isBlocked } from '../states';
 import { editorUri, kindOf, rangeOf, SELECTOR } from './documents';
-import { isAt } from './save';
+import { isAt } from './positions';
 import { keepSecrets } from './secrets';
 import { editorOf, eventually } from './settings-file';
 
@@ -145,16 +145,18 @@ async function moveToSecret(host: Host, uri: vscode.Uri, offset: number, index: 
   // With no other edit in the file it is the same server as before, and needs no second acceptance.
   const file = kindOf(document)?.file;
   const current = () =>
-    host.settings.config.servers.find(({ source }) =>
-      isAt(source, { scope: file ? 'workspace' : 'user', file, path: entry }),
+    host.registry.servers.find(({ spec }) =>
+      isAt(spec.source, { scope: file ? 'workspace' : 'user', file, path: entry }),
     );
-  const before = current();
-  const server = before && host.registry.get(before.name);
+  // Its `envFile` may have changed since it was accepted.
+  host.settings.reload();
+  const server = current();
+  const before = server?.spec;
   const wasAllowed = server && !isBlocked(server);
   await vscode.commands.executeCommand('workbench.action.files.save');
   if (!before || !wasAllowed) return;
   const after = await eventually(
-    () => [current()].find((spec) => spec && definitionHash(spec) !== definitionHash(before)),
+    () => [current()?.spec].find((spec) => spec && definitionHash(spec) !== definitionHash(before)),
     host.settings.onChange,
   );
   if (after?.requires === 'acceptance') await host.registry.accept([after]);

@@ -7,6 +7,7 @@ import { Failure } from '../../shared/failure';
 import { pickServer } from '../commands';
 import type { Host, Node } from '../host';
 import { rangeOf } from './documents';
+import { serversByPosition } from './positions';
 import { rememberSecrets } from './secrets';
 import { editorOf, editPlace, uriOf } from './settings-file';
 
@@ -18,7 +19,7 @@ async function subjectOf(host: Host, target?: Node | string): Promise<Subject | 
   const broken =
     typeof target === 'string' &&
     !host.registry.get(target) &&
-    host.settings.config.problems.find(({ server }) => server === target);
+    host.settings.problems.find(({ server }) => server === target);
   if (broken) return broken;
   const server = await pickServer(host, target);
   return server && { source: server.spec.source, server: server.spec.name };
@@ -60,7 +61,7 @@ export async function removeServer(host: Host, target?: Node | string): Promise<
       await reveal(subject);
     return;
   }
-  const spec = host.settings.config.servers.find((server) => server.source === source);
+  const spec = serversByPosition(host)(source)?.spec;
   const other = spec?.replaces?.[0];
   const detail = `Its entry is deleted from ${source.label}.${other ? ` The one in ${other.label} takes its place.` : ''}`;
   if (!(await vscode.window.showWarningMessage(`Remove ${name}?`, { modal: true, detail }, 'Remove'))) return;
@@ -72,10 +73,12 @@ export async function removeServer(host: Host, target?: Node | string): Promise<
 }
 
 /** A list's entries are known by position, and the file may have changed while a question was open. */
-export function requireUnmoved({ settings }: Host, source: Source, name?: string): void {
+export function requireUnmoved({ settings, registry }: Host, source: Source, name?: string): void {
   settings.reload();
-  const { servers, problems } = settings.config;
-  const entries = [...servers, ...problems.map(({ server, source: at }) => ({ name: server, source: at }))];
+  const entries = [
+    ...registry.servers.map(({ spec }) => spec),
+    ...settings.problems.map(({ server, source: at }) => ({ name: server, source: at })),
+  ];
   if (!entries.some((entry) => entry.name === name && isDeepStrictEqual(entry.source, source))) {
     throw new Failure(`${source.label} changed in the meantime: try again.`);
   }

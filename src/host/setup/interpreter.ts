@@ -23,6 +23,8 @@ function isPython({ target }: ServerSpec): boolean {
 export async function chooseInterpreter(host: Host, target?: Node | string): Promise<void> {
   const server = await pickServer(host, target, ({ spec }) => spec.target.kind === 'script' || isPython(spec));
   if (!server) return;
+  // Its `envFile` may have changed since it was accepted.
+  host.settings.reload();
   const { spec } = server;
   const { name, source, folder } = spec;
   if (awaitsReview(server)) {

@@ -8,7 +8,7 @@ import type { Host } from '../host';
 import { plain } from '../notify';
 import { isWorking } from '../states';
 import { kindOf, rangeOf, SELECTOR } from './documents';
-import { isAt, specAt } from './save';
+import { isAt, serversByPosition } from './positions';
 
 type Lens = [title: string, command: string];
 
@@ -44,14 +44,14 @@ function lensesOf(host: Host, document: vscode.TextDocument): vscode.CodeLens[] 
   const kind = kindOf(document);
   if (!kind) return [];
   const { shape, file } = kind;
+  const serverAt = serversByPosition(host);
   return entriesInText(document.getText(), shape).entries.flatMap(({ path, key, node }) => {
     // Until a list is saved, a position in it says nothing about which server runs.
     if (document.isDirty && key === undefined) return [];
     const position = { scope: file ? 'workspace' : 'user', file, path } as const;
-    const spec = specAt(host, position);
-    const server = spec && host.registry.get(spec.name);
+    const server = serverAt(position);
     if (!server) return [];
-    const { state, listing } = server;
+    const { spec, state, listing } = server;
     const { name, source } = spec;
     const range = rangeOf(document, { offset: memberOf(node).offset, length: 0 });
     const lens = ([title, command]: Lens, tooltip?: string) =>

@@ -9,6 +9,7 @@ import type { ServerSpec, Source } from '../../core/config/spec';
 import type { Server } from '../../core/servers/types';
 import { Failure } from '../../shared/failure';
 import type { Host } from '../host';
+import { isAt, serversByPosition } from './positions';
 import { keepSecrets } from './secrets';
 import { editPlace, eventually, USER, workspacePlaces, type Place } from './settings-file';
 
@@ -31,8 +32,10 @@ export async function pickPlace(host: Host, local: boolean): Promise<Place | und
 
 /** Writes servers to the settings, their credentials to secret storage, and returns them accepted. */
 export async function saveDrafts(host: Host, drafts: Draft[], place: Place): Promise<Server[]> {
-  const { servers, problems } = host.settings.config;
-  const taken = new Set([...servers.map(({ name }) => name), ...problems.map(({ server }) => server)]);
+  const taken = new Set([
+    ...host.registry.servers.map(({ spec }) => spec.name),
+    ...host.settings.problems.map(({ server }) => server),
+  ]);
   const path = serversPath(place.file);
   let added: Source['path'][] = [];
   await editPlace(place, async (original) => {
@@ -54,7 +57,8 @@ export async function saveDrafts(host: Host, drafts: Draft[], place: Place): Pro
   });
 
   const specs = await eventually(() => {
-    const found = added.flatMap((at) => specAt(host, { ...place, path: at }) ?? []);
+    const serverAt = serversByPosition(host);
+    const found = added.flatMap((at) => serverAt({ ...place, path: at })?.spec ?? []);
     return found.length === added.length ? [...new Set(found)] : undefined;
   }, host.settings.onChange);
   if (!specs)
@@ -64,19 +68,6 @@ export async function saveDrafts(host: Host, drafts: Draft[], place: Place): Pro
     specs.filter(({ source }) => added.some((at) => isAt(source, { ...place, path: at }))),
   );
   return specs.flatMap(({ name }) => host.registry.get(name) ?? []);
-}
-
-type Position = Omit<Source, 'label'>;
-
-export function isAt(source: Source, { scope, file, path }: Position): boolean {
-  return (scope === 'user' ? source.scope === scope : source.file === file) && String(source.path) === String(path);
-}
-
-/** The server that the entry at `position` defines, or that stands in for it. */
-export function specAt({ settings }: Host, position: Position): ServerSpec | undefined {
-  return settings.config.servers.find(({ source, replaces = [] }) =>
-    [source, ...replaces].some((one) => isAt(one, position)),
-  );
 }
 
 /** The user chose these entries, but not an interpreter that the workspace's settings put under them. */

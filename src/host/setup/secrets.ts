@@ -104,6 +104,7 @@ export async function setSecret(host: Host, target?: Node | string): Promise<voi
   const value = chosen && (await host.ports.ask.text(chosen.question))?.trim();
   if (!chosen || !value) return;
   await host.ports.secrets.set(chosen.key, value);
+  if (chosen.question.password) await host.registry.learnSecrets([value]);
   if (!chosen.input) await remember(host, [chosen.name]);
   vscode.window.setStatusBarMessage(plain(`Saved the secret ${chosen.name}`), 5000);
   const users = knownSecrets(host).find(({ key }) => key === chosen.key)?.users ?? [];

@@ -16,7 +16,7 @@ function rootRows({ registry, settings }: Host): Row[] {
     tooltip: 'Nothing that a workspace defines starts before you have seen and allowed it.',
     command: command('acceptServers'),
   });
-  const errors = settings.config.problems.filter(({ severity }) => severity === 'error');
+  const errors = settings.problems.filter(({ severity }) => severity === 'error');
   return [
     ...(waiting.length > 0 ? [review] : []),
     ...registry.servers.map((server): Row => ({ kind: 'server', server })),

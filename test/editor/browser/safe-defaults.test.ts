@@ -141,6 +141,9 @@ describe('the filesystem server on one folder', () => {
 
   it("says what the workspace's servers replace, and starts none that asks for a sandbox", async () => {
     await editor.row(/box-workspace.*waiting for your review/).waitFor();
+    await editor.command('MCP Agent: Go to server setting');
+    await editor.pick('box-workspace');
+    await editor.page.locator('.codelens-decoration', { hasText: 'box-workspace: waiting for your review' }).waitFor();
     await editor.row('Review 2 workspace servers').click();
     await editor.dialog.getByText('Replaces: your own "box" in User settings').waitFor();
     await editor.screenshot('review-replaces');

@@ -170,7 +170,7 @@ describe('the tool panel', () => {
     await run('PLANTED-123');
     await button('Send result to chat').click();
     await editor.chat.getByText('info result').click();
-    await editor.page.locator('.editor-instance', { hasText: '"--api-key","***"' }).waitFor();
+    await editor.page.locator('.editor-instance', { hasText: '"--api-key","[masked:' }).waitFor();
     await editor.command('View: Close All Editors');
   });
 

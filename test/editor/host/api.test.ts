@@ -73,6 +73,17 @@ describe('the extension in its host', () => {
     assert.throws(() => api.removeServer('bad'), /No server named/);
   });
 
+  it('leaves a server stopped that the user has stopped, also when it is added again', async () => {
+    const entry = { name: 'held', ...toolbox('--only', 'count', '--label', 'held') };
+    await api.addServer(entry);
+    await vscode.commands.executeCommand('mcpAgent.stopServer', 'held');
+    api.removeServer('held');
+    await api.addServer(entry);
+    await assert.rejects(api.startServer('held'), /is stopped/);
+    await assert.rejects(api.callTool('count'), /is stopped/);
+    api.removeServer('held');
+  });
+
   it('restarts only the server whose setting changed', async () => {
     const server = (...flags) => toolbox('--only', 'info', ...flags);
     const pidOf = async (name) => JSON.parse((await api.callTool(`${name}_info`)).content[0].text).pid;

@@ -1,0 +1,22 @@
+import type { Source } from '../../core/config/spec';
+import type { Server } from '../../core/servers/types';
+import type { Host } from '../host';
+
+type Position = Omit<Source, 'label'>;
+
+function keyOf({ scope, file, path }: Position): string {
+  return `${scope === 'user' ? scope : file}\n${String(path)}`;
+}
+
+export function isAt(source: Source, position: Position): boolean {
+  return keyOf(source) === keyOf(position);
+}
+
+/** Finds the server that the entry at a position defines, or else the one that stands in for it. */
+export function serversByPosition({ registry: { servers } }: Host): (position: Position) => Server | undefined {
+  const found = new Map([
+    ...servers.flatMap((server) => server.spec.replaces?.map((source) => [keyOf(source), server] as const) ?? []),
+    ...servers.map((server) => [keyOf(server.spec.source), server] as const),
+  ]);
+  return (position) => found.get(keyOf(position));
+}
