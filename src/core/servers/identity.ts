@@ -13,6 +13,11 @@ export interface Identity {
   firstName: string;
 }
 
+export interface Identified {
+  spec: ServerSpec;
+  identity: Identity;
+}
+
 /** The folder in which the server with this id was first seen. */
 export function placeOf(id: string): string {
   return id.slice(0, id.indexOf('\n'));
@@ -95,7 +100,7 @@ export class Roster {
   }
 
   /** Gives each entry its identity. One without a name of its own also keeps the name that it had among its namesakes. */
-  identify(specs: ServerSpec[], { folders }: Workspace): { spec: ServerSpec; identity: Identity }[] {
+  identify(specs: ServerSpec[], { folders }: Workspace): Map<ServerSpec, Identified> {
     const places = new Map([...this.byPlace.keys()].map((place) => [place, [] as ServerSpec[]]));
     for (const spec of specs) {
       // Until a workspace is trusted the user's servers start from home, and are the same servers afterwards.
@@ -103,8 +108,7 @@ export class Roster {
       if (!places.get(place)?.push(spec)) places.set(place, [spec]);
     }
     const names = new Set(specs.map(({ name }) => name));
-    const found = new Map([...places].flatMap(([place, own]) => this.identifyIn(place, own, names)));
-    return specs.flatMap((spec) => found.get(spec) ?? []);
+    return new Map([...places].flatMap(([place, own]) => this.identifyIn(place, own, names)));
   }
 
   private identifyIn(place: string, specs: ServerSpec[], names: Set<string>) {

@@ -7,10 +7,16 @@ import { Records } from '../records';
 import type { Collector } from '../secrets/collect';
 import { Secrets } from '../secrets/secrets';
 import { Acceptances } from './acceptances';
-import { type Identity, Roster } from './identity';
+import { type Identified, Roster } from './identity';
 import type { Manner } from './lifecycle';
 import { type Block, ManagedServer } from './server';
 import type { Registry, RegistryOptions, Review, Shared } from './types';
+
+interface Assigned extends Identified {
+  block: Block | undefined;
+  /** The name that the settings alone give it. */
+  writtenName: string;
+}
 
 const awaitsReview = (block: string | undefined) => block === 'untrusted' || block === 'unaccepted';
 
@@ -86,24 +92,26 @@ export function createRegistry(ports: Ports, options: RegistryOptions = {}): Reg
    * What each server is now. While a workspace's entry waits for its review, the user's own of that name stays in use,
    * and the other is listed beside it under a name of its own.
    */
-  function assign(): { spec: ServerSpec; identity: Identity; block: Block | undefined; written: string }[] {
+  function assign(): Assigned[] {
     const names = new Set(configured.map(({ name }) => name));
-    const entries = configured.map((spec) => {
-      const block = blockOf(spec);
-      const own = awaitsReview(block) && spec.overrides;
-      return own ? { spec: own, block: blockOf(own), waiting: { spec, block } } : { spec, block };
+    const entries = configured.map((written) => {
+      const block = blockOf(written);
+      return { written, block, inUse: (awaitsReview(block) && written.overrides) || written };
     });
-    const specs = entries.map(({ spec }) => spec);
-    return roster.identify(specs, workspace).flatMap(({ spec, identity }, index) => {
-      const { block, waiting, spec: { name: written } = spec } = entries[index] ?? {};
-      if (!waiting) return { spec, identity, block, written };
-      let { name } = waiting.spec;
+    const identified = roster.identify(
+      entries.map(({ inUse }) => inUse),
+      workspace,
+    );
+    return entries.flatMap(({ written, block, inUse }) => {
+      const server = identified.get(inUse) as Identified;
+      if (inUse === written) return { ...server, block, writtenName: written.name };
+      let { name } = written;
       while (names.has(name)) name += '-workspace';
       names.add(name);
-      const beside = { spec: { ...waiting.spec, name }, identity: { id: `${identity.id}\nwaiting`, firstName: name } };
+      const identity = { id: `${server.identity.id}\nwaiting`, firstName: name };
       return [
-        { spec, identity, block, written },
-        { ...beside, block: waiting.block, written: name },
+        { ...server, block: blockOf(inUse), writtenName: inUse.name },
+        { spec: { ...written, name }, identity, block, writtenName: name },
       ];
     });
   }
@@ -117,10 +125,10 @@ export function createRegistry(ports: Ports, options: RegistryOptions = {}): Reg
       const known = new Map(servers.map((server) => [server.id, server]));
       for (const server of servers) if (!ids.has(server.id)) remove(server, 'was removed');
       byName = new Map();
-      servers = assigned.map(({ spec, identity, block, written }) => {
+      servers = assigned.map(({ spec, identity, block, writtenName }) => {
         const server = known.get(identity.id) ?? new ManagedServer(identity, spec, shared, leaving.get(identity.id));
-        server.configure(spec, block, later.has(written) || later.has(spec.name) ? 'later' : manner);
-        byName.set(written, server).set(spec.name, server);
+        server.configure(spec, block, later.has(writtenName) || later.has(spec.name) ? 'later' : manner);
+        byName.set(writtenName, server).set(spec.name, server);
         return server;
       });
       collector = undefined;

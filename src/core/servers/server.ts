@@ -1,4 +1,4 @@
-import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { Failure } from '../../shared/failure';
 import type { JsonObject } from '../../shared/json';
@@ -12,18 +12,15 @@ import { Followed } from './followed';
 import { connectionKey, type Identity } from './identity';
 import { Lifecycle, type Manner } from './lifecycle';
 import { ListingStore } from './listing';
-import { fetchListing } from './lists';
 import { ServerLog } from './log';
 import { paced } from './paced';
-import type { Plan } from './starter';
+import { Relister } from './relister';
 import type { Roots } from './roots';
+import type { Plan } from './starter';
 import type { CallOptions, Diagnosis, Server, ServerContext, Shared } from './types';
 import { watchServer } from './watch';
 
 export type Block = 'disabled' | 'untrusted' | 'unaccepted';
-
-/** How long a call's result is held back for the list that it changed. */
-const RELIST_WAIT_MS = 5_000;
 
 const REFUSALS = {
   disabled: 'is disabled in the settings',
@@ -51,9 +48,7 @@ export class ManagedServer implements Server {
   private isUnlisted = false;
   private stopSaved: Promise<void> = Promise.resolve();
   private roots: Roots = 'none';
-  private relist?: () => Promise<void>;
-  /** The fetch that a list change set off, while it runs. */
-  private relisting?: Promise<void>;
+  private relister?: Relister;
   private plan?: Plan;
   private unwatch?: () => void;
 
@@ -132,7 +127,7 @@ export class ManagedServer implements Server {
   }
 
   connect(signal?: AbortSignal): Promise<void> {
-    return this.use(async () => this.relisting && unlessAborted(this.relisting, signal), signal);
+    return this.use(() => this.relisted(signal), signal);
   }
 
   warm(): void {
@@ -152,7 +147,7 @@ export class ManagedServer implements Server {
       const result = await connection.callTool(tool, args, options);
       this.life.forgive();
       // The result stands even if the caller stops waiting for the new list.
-      if (this.relisting) await unlessAborted(this.relisting, options.signal).catch(() => {});
+      await this.relisted(options.signal).catch(() => {});
       return result;
     }, options.signal);
   }
@@ -189,7 +184,7 @@ export class ManagedServer implements Server {
     if (this.refusal) return;
     this.store.changes = undefined;
     if (!this.life.connection) return this.start();
-    await this.use(async () => this.relist?.()).catch(this.warn);
+    await this.use(async () => this.relister?.relist()).catch(this.warn);
     this.store.touch();
     this.context.changed();
   }
@@ -323,30 +318,16 @@ export class ManagedServer implements Server {
   }
 
   private async opened(connection: Connection, { version }: Plan): Promise<void> {
-    const relist = (this.relist = paced(async () => {
-      const listing = await fetchListing(connection, this.context.log);
-      if (connection.isOpen && this.store.update(listing, version)) this.context.changed();
-    }));
-    const touch = paced(() => {
-      this.store.touch();
-      this.context.changed();
-    });
-    let pending: Promise<void> | undefined;
+    this.relister = new Relister(connection, this.store, version, this.context);
     connection.onResourceUpdate = (uri) => this.followed.updated(uri);
-    connection.onListChange = (list) => {
-      if (list === 'others') return void touch();
-      const run = relist();
-      if (run === pending) return;
-      pending = run;
-      const patience = sleep(RELIST_WAIT_MS, undefined, { ref: false });
-      const settled: Promise<void> = Promise.race([run.catch(this.warn), patience]).finally(() => {
-        if (this.relisting === settled) this.relisting = undefined;
-      });
-      this.relisting = settled;
-    };
-    await Promise.all([connection.subscribe(), relist(), this.followed.resume(connection)]);
+    await Promise.all([connection.subscribe(), this.relister.relist(), this.followed.resume(connection)]);
     // Many servers add tools once they have seen the client's capabilities.
-    await this.relisting;
+    await this.relisted();
+  }
+
+  private async relisted(signal?: AbortSignal): Promise<void> {
+    const underWay = this.relister?.underWay;
+    if (underWay) await unlessAborted(underWay, signal);
   }
 
   private async rewatch(): Promise<void> {

@@ -60,6 +60,8 @@ async function run(expected, window, { plans, interruption }) {
   assert.deepEqual(window.model.requests[requests].tools.toSorted(), usable.toSorted());
 
   for (const call of calls) if (call.isTouched) window.chat.touchApproval(cardOf(call).id);
+  // A card wakes its server, whose journal must hold that start before the server can be ruled out.
+  await until(() => [...waiting].every(({ name }) => window.states()[name] === 'running'), PATIENCE_MS);
   if (waiting.size > 0) await interruption?.run(expected, window);
   const held = calls.filter(({ isHeldUp }) => isHeldUp);
   const ran = [
