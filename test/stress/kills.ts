@@ -3,10 +3,13 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { createChats } from '../../src/core/chat/chats';
+import { plainCopy } from '../fixtures/chat';
 import { startModelEndpoint } from '../fixtures/model-endpoint';
 import { tempDir, testPorts } from '../fixtures/ports';
-import { OURS } from './cases';
-import { createRig, repeated, seeded } from './rig';
+import { assertOnlyApprovedRan, assertOutcome } from './journal-checks';
+import { createRig, seeded } from './rig';
+import { OURS } from './run-case';
+import { VERDICTS } from './user';
 
 const KILLS = 50;
 
@@ -20,7 +23,10 @@ export async function hardKills(seed) {
     b: rig.server('b', { tools: ['other'], stubborn: true }),
   };
   let tokens = 0;
-  const call = (name) => ({ name, arguments: { token: `k${tokens++}`, waitMs: random(60) } });
+  const call = (name) => ({
+    name,
+    arguments: { token: `k${tokens++}`, waitMs: random(60), verdict: VERDICTS[random(VERDICTS.length)] },
+  });
   // This model always calls again, so that no turn is over before its kill.
   const endpoint = await startModelEndpoint(() => ({
     text: `Reply ${tokens}.`,
@@ -28,6 +34,7 @@ export async function hardKills(seed) {
     calls: [call('echo'), call('other')],
   }));
   const finished = new Map();
+  const asked = [];
 
   async function runHost(options, itemsBeforeKill) {
     const host = spawn(
@@ -42,7 +49,9 @@ export async function hardKills(seed) {
     let last;
     for await (const line of createInterface({ input: host.stdout })) {
       last = JSON.parse(line);
-      if (last.item) finished.set(last.item.id, last.item);
+      if (last.asked) asked.push(last.asked);
+      if (!last.item) continue;
+      finished.set(last.item.id, last.item);
       if (--itemsBeforeKill === 0) setTimeout(() => host.kill('SIGKILL'), random(50));
     }
     await ended;
@@ -54,7 +63,7 @@ export async function hardKills(seed) {
     const [{ id }, ...others] = await chats.list();
     assert.deepEqual(others, []);
     const { items } = (await chats.open(id)).transcript;
-    const gist = (item) => item && (item.text ?? [item.arguments, item.state.outcome?.status]);
+    const gist = (item) => item && (item.text ?? [item.arguments, plainCopy(item.state)]);
     for (const [itemId, item] of finished)
       assert.deepEqual(gist(items.find((stored) => stored.id === itemId)), gist(item), `lost ${JSON.stringify(item)}`);
     const calls = items.filter(({ kind }) => kind === 'call');
@@ -83,14 +92,29 @@ export async function hardKills(seed) {
     endpoint.script('Still here.');
     assert.deepEqual((await runHost({ message: 'Last message' }, Infinity)).last, { answer: 'Still here.' });
     await checkHistory();
-    assert.deepEqual(repeated(rig.calls().map(({ token }) => token)), [], 'calls that ran twice');
+    const ran = rig.calls();
+    assertOnlyApprovedRan(ran, asked);
+    const cards = [...finished.values()].filter(({ kind }) => kind === 'call');
+    for (const card of cards) {
+      const args = JSON.parse(card.arguments);
+      assertOutcome(
+        card.state.outcome,
+        args,
+        ran.find(({ token }) => token === args.token),
+      );
+    }
+    const tally = VERDICTS.map((verdict) => {
+      const { length } = cards.filter((card) => JSON.parse(card.arguments).verdict === verdict);
+      assert.ok(length > 0, `no ${verdict} call finished before a kill`);
+      return `${length} ${verdict}`;
+    });
     // A request that a kill cut short is not one that the API refused.
     assert.deepEqual(
       endpoint.rejected.filter((reason) => reason !== 'aborted'),
       [],
     );
     assert.deepEqual(await rig.sweep(15_000), [], 'processes left');
-    return `${KILLS} kills mid-turn: all ${finished.size} finished items kept, none of ${rig.calls().length} calls run twice, no process left`;
+    return `${KILLS} kills mid-turn: all ${finished.size} finished items kept (calls: ${tally.join(', ')}), none of ${ran.length} calls run twice or unapproved, no process left`;
   } finally {
     await endpoint.close();
     await rig.sweep(5000);

@@ -4,8 +4,9 @@ import { parseArgs } from 'node:util';
 
 // On Node 20, tsx breaks the dynamic imports of CommonJS files that an ES module imports.
 const require = createRequire(import.meta.url);
-const { CASES, HOSTS, runCase } = require('./cases.ts');
+const { CASES } = require('./cases.ts');
 const { hardKills } = require('./kills.ts');
+const { HOSTS, runCase } = require('./run-case.ts');
 const { soak } = require('./soak.ts');
 
 const LIMIT_MINUTES = 20;

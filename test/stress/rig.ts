@@ -26,6 +26,7 @@ export function createRig() {
       args: [resolve('test/stress/server.mjs'), JSON.stringify({ journal, name, ...options })],
     }),
     calls: () => entries().filter(({ tool }) => tool),
+    starts: (server) => entries().filter((entry) => entry.pid && entry.server === server).length,
     running,
     /** The processes still there after `graceMs`, which are then ended. */
     async sweep(graceMs) {

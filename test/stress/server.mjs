@@ -1,5 +1,6 @@
 // The server of every stress run. Its argument says how it misbehaves, and its journal is the record of what really ran.
 import { spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { appendFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { createInterface } from 'node:readline';
@@ -25,7 +26,13 @@ if (fault.grandchild) {
 
 const inputSchema = {
   type: 'object',
-  properties: { token: { type: 'string' }, act: { type: 'string' }, waitMs: { type: 'number' } },
+  properties: {
+    token: { type: 'string' },
+    act: { type: 'string' },
+    waitMs: { type: 'number' },
+    verdict: { type: 'string' },
+    note: { type: 'string' },
+  },
   required: ['token'],
 };
 const methods = {
@@ -42,13 +49,16 @@ const methods = {
       .map((tool) => ({ name: tool, description: `Runs ${tool} on ${name}.`, inputSchema }));
     return { tools: page, ...(end < tools.length && { nextCursor: String(end) }) };
   },
-  'tools/call': async ({ name: tool, arguments: { token, act, waitMs } = {} }, drop) => {
-    note({ tool, token: token ?? null });
+  'tools/call': async ({ name: tool, arguments: args = {} }, drop) => {
+    const { token, act, waitMs } = args;
+    // Random, so that a host can have this text only by passing it on.
+    const result = `done ${token} ${randomBytes((fault.resultBytes ?? 16) / 2).toString('hex')}`;
+    note({ tool, token, args, result });
     if (act === 'crash') drop();
     if (act === 'crash' || act === 'hang') await new Promise(() => {});
     if (waitMs) await sleep(waitMs);
     if (fault.stderr) await new Promise((done) => process.stderr.write('some log\n'.repeat(fault.stderr / 9), done));
-    return { content: [{ type: 'text', text: `done ${token}${' padding'.repeat((fault.padding ?? 0) / 8)}` }] };
+    return { content: [{ type: 'text', text: result }] };
   },
 };
 

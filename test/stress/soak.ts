@@ -2,10 +2,11 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { resultText } from '../../src/shared/results';
 import { openCore } from '../fixtures/core';
 import { until } from '../fixtures/ports';
-import { createRig, kill, repeated, seeded } from './rig';
+import { assertOnlyApprovedRan, assertOutcome } from './journal-checks';
+import { createRig, kill, seeded } from './rig';
+import { answerTo, VERDICTS } from './user';
 
 const SERVERS = 30;
 const OVER_HTTP = 5;
@@ -33,19 +34,30 @@ export async function soak(seed) {
   }
   const core = await openCore({ servers });
   const tools = new Map();
-  const outcomes = new Map();
+  const outcomes = [];
+  const asked = [];
+  const caller = {
+    chatId: 'soak',
+    async approve(request) {
+      asked.push(request);
+      // A card that stays open lets faults fall between the question and its answer.
+      if (request.arguments.waitMs) await sleep(request.arguments.waitMs);
+      return answerTo(request);
+    },
+  };
 
-  async function call(name, token, args = {}, signal = new AbortController().signal) {
+  async function call(name, token, more = {}, signal = new AbortController().signal) {
+    const args = { token, ...more };
     // A removed server's tool is still called, as a chat that is under way would.
     tools.set(name, core.catalog.findOn(name, 'echo') ?? tools.get(name));
     let timer;
     const lost = new Promise((resolve) => (timer = setTimeout(resolve, CALL_MS, { status: 'lost' })));
     const outcome = await Promise.race([
-      core.gate.call({ tool: tools.get(name), arguments: { token, ...args }, caller: 'user', signal }),
+      core.gate.call({ tool: tools.get(name), arguments: { ...args }, caller, signal }),
       lost,
     ]);
     clearTimeout(timer);
-    outcomes.set(token, { name, ...outcome });
+    outcomes.push({ name, args, outcome });
     return outcome;
   }
   for (const name of names) assert.equal((await call(name, `first-${name}`)).status, 'ok');
@@ -80,8 +92,9 @@ export async function soak(seed) {
           injected.push(faults[kinds[random(kinds.length)]](names[random(SERVERS)], `fault-${number}`));
         const { status } = await call(names[random(SERVERS)], `call-${number}`, {
           waitMs: random(4) === 0 ? random(20) : 0,
+          verdict: VERDICTS[random(VERDICTS.length)],
         });
-        if (status !== 'ok') await sleep(1);
+        if (status === 'failed') await sleep(1);
       }
     }),
   );
@@ -104,17 +117,25 @@ export async function soak(seed) {
   const left = await rig.sweep(0);
 
   const ran = rig.calls();
-  const ranOn = new Map(ran.map(({ token, server }) => [token, server]));
-  const answered = [...outcomes].filter(([token, { status }]) => status === 'ok' && token.startsWith('call-'));
-  assert.deepEqual(repeated(ran.map(({ token }) => token)), [], 'calls that ran twice');
-  assert.deepEqual(
-    [...outcomes].filter(([, { status }]) => !['ok', 'failed', 'cancelled'].includes(status)),
-    [],
-    'calls without a proper end',
-  );
-  for (const [token, { name, result }] of answered)
-    assert.deepEqual([resultText(result), ranOn.get(token)], [`done ${token}`, name]);
-  assert.ok(answered.length > CALLS * 0.8, `only ${answered.length} calls succeeded`);
+  assertOnlyApprovedRan(ran, asked);
+  const ranBy = new Map(ran.map((entry) => [entry.token, entry]));
+  for (const { name, args, outcome } of outcomes) {
+    const entry = ranBy.get(args.token);
+    if (entry) assert.equal(entry.server, name, `${args.token} ran on another server`);
+    if (['failed', 'cancelled'].includes(outcome.status)) assert.ok(outcome.message, `${args.token} gives no reason`);
+    else assertOutcome(outcome, args, entry);
+  }
+  const tally = VERDICTS.map((verdict) => {
+    const calls = outcomes.filter(({ args }) => args.verdict === verdict);
+    const { length } = calls.filter(({ outcome }) => ['ok', 'denied'].includes(outcome.status));
+    assert.ok(length > calls.length * 0.8, `only ${length} of ${calls.length} ${verdict} calls ended as they should`);
+    return `${length} ${verdict}`;
+  });
+  for (const act of ['crash', 'hang'])
+    assert.ok(
+      ran.some(({ args }) => args.act === act),
+      `no ${act} reached a server`,
+    );
   assert.deepEqual(
     names.filter((_, index) => !recovered[index]),
     [],
@@ -124,5 +145,5 @@ export async function soak(seed) {
   await until(() => handles().length <= handlesBefore, 10_000).catch(() =>
     assert.fail(`handles left: ${handles().join(', ')}`),
   );
-  return `${CALLS} calls on ${SERVERS} servers under ${injected.length} faults: ${answered.length} succeeded and the rest ended with an error; none lost or run twice; no process or handle left`;
+  return `${CALLS} calls on ${SERVERS} servers under ${injected.length} faults: ${tally.join(', ')}, and the rest ended with an error; none lost, run twice or unapproved; no process or handle left`;
 }
