@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import spawn from 'cross-spawn';
 import { build } from 'esbuild';
 import { parse } from 'yaml';
+import { compareAnswers } from '../test/conformance/compare.mjs';
 import { CACHE, ROOT } from './paths.mjs';
 
 const SUITE = '@modelcontextprotocol/conformance';
@@ -12,6 +13,19 @@ const VERSION = '0.2.0-alpha.12';
 const REQUIRED = { '2025-11-25': 18, '2026-07-28': 32 };
 /** Outside the required sets, but features that we claim. */
 const EXTRA = ['auth/client-credentials-basic', 'auth/client-credentials-jwt'];
+/** In these the client must refuse to go on, or the server has nothing to list. */
+const WITHOUT_ANSWERS = [
+  'initialize',
+  'request-metadata',
+  'auth/scope-retry-limit',
+  'auth/resource-mismatch',
+  'auth/iss-supported-missing',
+  'auth/iss-wrong-issuer',
+  'auth/iss-unexpected',
+  'auth/iss-normalized',
+  'auth/metadata-issuer-mismatch',
+];
+const JOURNAL = new URL('../test/conformance/journal.mjs', import.meta.url).href;
 
 const home = join(CACHE, `conformance-${VERSION}`);
 const suite = join(home, 'node_modules', SUITE);
@@ -50,18 +64,30 @@ function run(node, scenario, revision) {
   const results = join(work, 'results', `${revision ?? 'extra'}-${scenario.replaceAll('/', '-')}`);
   const args = ['client', '--command', 'node client.mjs', '--scenario', scenario, '-o', results];
   if (revision) args.push('--spec-version', revision);
-  const { status } = spawnSync(node, [join(suite, 'dist', 'index.js'), ...args], { cwd: work });
-  const files = existsSync(results) ? readdirSync(results, { recursive: true }) : [];
-  const checks = files
-    .filter((file) => file.endsWith('checks.json'))
-    .flatMap((file) => JSON.parse(readFileSync(join(results, file), 'utf8')));
+  mkdirSync(results, { recursive: true });
+  const { status } = spawnSync(node, ['--import', JOURNAL, join(suite, 'dist', 'index.js'), ...args], {
+    cwd: work,
+    env: { ...process.env, MCP_AGENT_SERVED: join(results, 'served.jsonl') },
+  });
+  const read = (name) => {
+    const file = readdirSync(results, { recursive: true }).find((path) => path.endsWith(name));
+    return file ? readFileSync(join(results, file), 'utf8') : '';
+  };
+  const checks = JSON.parse(read('checks.json') || '[]');
   const passes = checks.filter((check) => check.status === 'SUCCESS').length;
-  const faults = checks.filter((check) => check.status === 'FAILURE' || check.status === 'WARNING');
+  const { answers, differences } = compareAnswers(read('served.jsonl'), read('stdout.txt'));
+  const faults = checks
+    .filter((check) => check.status === 'FAILURE' || check.status === 'WARNING')
+    .map((check) => `${check.id}: ${check.errorMessage ?? check.description}`)
+    .concat(differences);
   // The suite itself passes a scenario in which no check ran.
-  const isPass = status === 0 && passes > 0 && faults.length === 0;
-  console.log(`  ${isPass ? 'pass' : 'FAIL'}  ${scenario} (${passes} checks)${isPass ? '' : `; see ${results}`}`);
-  for (const fault of faults) console.log(`        ${fault.id}: ${fault.errorMessage ?? fault.description}`);
-  return { isPass, passes };
+  if (passes === 0) faults.push('No check ran.');
+  if (answers === 0 && !WITHOUT_ANSWERS.includes(scenario)) faults.push('The client was sent no answer to compare.');
+  const isPass = status === 0 && faults.length === 0;
+  const counts = `${passes} checks, ${answers} answers`;
+  console.log(`  ${isPass ? 'pass' : 'FAIL'}  ${scenario} (${counts})${isPass ? '' : `; see ${results}`}`);
+  for (const fault of faults) console.log(`        ${fault}`);
+  return { isPass, passes, answers };
 }
 
 if (!existsSync(suite)) npmInstall(`${SUITE}@${VERSION}`);
@@ -94,8 +120,10 @@ for (const { revision, scenarios } of [...sets, { scenarios: EXTRA }]) {
   const chosen = scenarios.filter((name) => filters.length === 0 || filters.some((part) => name.includes(part)));
   const outcomes = chosen.map((scenario) => run(node, scenario, revision));
   const passed = outcomes.filter(({ isPass }) => isPass).length;
-  const checks = outcomes.reduce((sum, { passes }) => sum + passes, 0);
-  console.log(`  ${passed} of ${chosen.length} scenarios passed, with ${checks} checks\n`);
+  const total = (key) => outcomes.reduce((sum, outcome) => sum + outcome[key], 0);
+  console.log(
+    `  ${passed} of ${chosen.length} scenarios passed, with ${total('passes')} checks and ${total('answers')} answers\n`,
+  );
   if (passed < chosen.length) process.exitCode = 1;
   ran += chosen.length;
 }

@@ -1,6 +1,11 @@
-// The client that the official suite drives: our registry on the URL it gives, and a user who agrees to everything.
+// The client that the official suite drives: our core on the URL it gives, and a user who agrees to everything.
+// It prints each answer as the core hands it over, for compare.mjs.
 import { readConfig } from '../../src/core/config/read';
 import { createRegistry } from '../../src/core/servers/registry';
+import { createCatalog } from '../../src/core/tools/catalog';
+import { createGate } from '../../src/core/tools/gate';
+import { formOf } from '../../src/shared/form';
+import { startValue } from '../../src/shared/form-values';
 import { tempDir, testPorts } from '../fixtures/ports';
 
 const scenario = process.env.MCP_CONFORMANCE_SCENARIO ?? '';
@@ -18,27 +23,45 @@ const oauth = {
 const ports = testPorts({
   log: { isDebug: () => true, write: (level, text) => console.error(level, text) },
   browser: { open: (url) => fetch(url), reachable: async (url) => url },
-  ask: { confirm: async () => true, elicit: async () => ({ action: 'accept', content: {} }) },
+  ask: {
+    confirm: async () => true,
+    elicit: async ({ schema }) => ({ action: 'accept', content: schema && startValue(formOf(schema), true) }),
+  },
 });
+
+const print = (answer) => console.log(JSON.stringify(answer));
 
 function sampleArguments({ properties = {}, required = [] }) {
   const samples = { number: 2, integer: 2, boolean: true };
   return Object.fromEntries(required.map((name) => [name, samples[properties[name]?.type] ?? 'sample']));
 }
 
-async function exercise(server) {
+async function exercise(registry) {
+  const server = registry.get('suite');
+  const catalog = createCatalog(registry, ports);
+  const gate = createGate({ ports, catalog });
   await server.connect();
-  const usable = server.listing.tools.filter((tool) => !tool.problem);
-  const calls =
-    context.toolCalls ?? usable.map((tool) => ({ name: tool.name, arguments: sampleArguments(tool.inputSchema) }));
-  for (const call of calls) {
-    await server.callTool(call.name, call.arguments, { signal: new AbortController().signal }).catch((error) => {
-      // Some scenarios list a tool without serving calls.
-      if (!error.message.includes('-32601')) throw error;
+  print({ tools: server.listing.tools });
+  const { signal } = new AbortController();
+  // A scenario's own calls bypass the gate, since one breaks its tool's schema on purpose.
+  for (const call of context.toolCalls ?? []) print(await server.callTool(call.name, call.arguments, { signal }));
+  for (const tool of context.toolCalls ? [] : catalog.offered) {
+    const outcome = await gate.call({
+      tool,
+      arguments: sampleArguments(tool.tool.inputSchema),
+      caller: 'user',
+      signal,
     });
+    if (outcome.result) print(outcome.result);
+    // Some scenarios list a tool without serving calls.
+    else if (!outcome.message.includes('-32601')) throw new Error(outcome.message);
   }
-  for (const { uri, isTemplate } of await server.listResources()) if (!isTemplate) await server.readResource(uri);
-  for (const { name } of await server.listPrompts()) await server.getPrompt(name, {});
+  const resources = (await server.listResources()).filter(({ isTemplate }) => !isTemplate);
+  print({ resources });
+  for (const { uri } of resources) print({ contents: await server.readResource(uri) });
+  const prompts = await server.listPrompts();
+  print({ prompts });
+  for (const { name } of prompts) print({ messages: await server.getPrompt(name, {}) });
 }
 
 async function main() {
@@ -48,7 +71,7 @@ async function main() {
   if (config.servers.length === 0) throw new Error(JSON.stringify(config.problems));
   const registry = createRegistry(ports, { sample: async () => ({ model: 'scripted', text: 'Sampled.' }) });
   registry.update(config.servers, workspace, { later: ['suite'] });
-  await exercise(registry.get('suite')).finally(() => registry.dispose());
+  await exercise(registry).finally(() => registry.dispose());
 }
 
 main().catch((error) => {
