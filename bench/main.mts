@@ -62,13 +62,17 @@ console.log(`${describeSetup()}\n\n${HEADER}`);
 await bundleContenders({ profile: values.profile });
 const model = await startModel();
 const rows = [];
+const unmeasured = [];
 let broken = false;
 for (const name of positionals.length > 0 ? positionals : Object.keys(GROUPS)) {
+  const before = rows.length;
   try {
     for await (const row of GROUPS[name]({ model, data })) {
       rows.push(row);
       console.log(line(row));
+      if (row.notRun) unmeasured.push(`${name} did not run: it ${row.notRun}.`);
     }
+    if (rows.length === before) throw new Error(`${name} measured nothing.`);
   } catch (error) {
     broken = true;
     console.log(line({ work: name, notRun: 'it broke' }));
@@ -80,4 +84,8 @@ model.close();
 const judged = rows.filter(({ met }) => met !== undefined);
 const missed = judged.filter(({ met }) => !met);
 console.log(`\n${judged.length - missed.length} of ${judged.length} goals met, in ${Math.round(process.uptime())} s.`);
-process.exit(broken || (values.check && missed.length > 0) ? 1 : 0);
+const objections = [...unmeasured, ...missed.map(({ work }) => `Missed: ${work}.`)];
+if (judged.length === 0) objections.push('No row with a goal was measured.');
+const failsCheck = values.check && objections.length > 0;
+if (failsCheck) console.error(['\n--check fails:', ...objections].join('\n  '));
+process.exit(broken || failsCheck ? 1 : 0);

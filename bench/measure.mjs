@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
+import { payloadOf } from './payload.mjs';
 
 export const MB = 2 ** 20;
 
@@ -11,11 +12,16 @@ export async function timed(work) {
   return performance.now() - start;
 }
 
-/** Milliseconds for each of `times` calls in a row. A wrong result is an error. */
+/** Milliseconds for each of `times` calls in a row. A wrong result is an error; comparing it is not timed. */
 export async function timeCalls(call, { bytes, times }) {
-  const total = await timed(async () => {
-    for (let index = 0; index < times; index++) assert.equal((await call({ bytes })).length, bytes);
-  });
+  const expected = payloadOf(bytes);
+  let total = 0;
+  for (let index = 0; index < times; index++) {
+    const start = performance.now();
+    const text = await call({ bytes });
+    total += performance.now() - start;
+    assert.ok(text === expected, `The result is not the payload of ${bytes} bytes.`);
+  }
   return total / times;
 }
 

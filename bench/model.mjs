@@ -1,9 +1,11 @@
 // A scripted Chat Completions endpoint. Unlike the tests' strict one it parses no request,
 // so that its own cost does not count against those who send more.
+import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { payloadOf } from './payload.mjs';
 
 const HEAD = { created: 1, model: 'bench' };
 const eventOf = (id, delta, finish_reason = null) =>
@@ -26,6 +28,24 @@ function encode({ tokens = [], calls = [], gapMs }) {
   parts[0] = event({ role: 'assistant' }) + parts[0];
   parts[parts.length - 1] += `${event({}, calls.length > 0 ? 'tool_calls' : 'stop')}data: [DONE]\n\n`;
   return { gapMs, parts: (gapMs ? parts : [parts.join('')]).map((part) => Buffer.from(part)) };
+}
+
+/** Some contenders wrap a result in JSON or in parts. */
+function textsIn(value) {
+  if (typeof value !== 'string') return Object.values(value ?? {}).flatMap(textsIn);
+  return /^[[{]/.test(value) ? textsIn(JSON.parse(value)) : [value];
+}
+
+/** The last of `requests` holds the result of each call in `steps`: its payload, or the tool that it searched for. */
+export function assertResultsArrived(steps, requests) {
+  const calls = steps.flatMap(({ calls = [] }) => calls);
+  const results = JSON.parse(requests.at(-1).body).messages.filter(({ role }) => role === 'tool');
+  assert.equal(results.length, calls.length, 'Not every call has a result.');
+  for (const [index, [name, { bytes, query }]] of calls.entries()) {
+    const texts = textsIn(results[index].content);
+    const isRight = name === 'search_tools' ? texts.join().includes(query) : texts.includes(payloadOf(bytes));
+    assert.ok(isRight, `The model got a wrong result for ${name}: ${texts.join().slice(0, 200)}`);
+  }
 }
 
 export async function startModel() {

@@ -57,7 +57,8 @@ export function activate() {
     async api({ method, args }) {
       const { api } = await started;
       const start = performance.now();
-      await api[method](...args);
+      const result = await api[method](...args);
+      if (result?.isError) throw new Error(JSON.stringify(result));
       return performance.now() - start;
     },
     async call(options) {

@@ -2,6 +2,7 @@
 // server.mjs COUNT lists that many tools; server.mjs FILE lists the tools in a JSON file.
 import { readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
+import { payloadOf } from './payload.mjs';
 
 const VERBS = ['list', 'get', 'find', 'count', 'compare', 'export', 'check', 'describe', 'trace', 'rank'];
 const NOUNS = [
@@ -17,7 +18,6 @@ const NOUNS = [
   'flight',
   'ledger',
 ];
-const LINE = 'A line of a log, with "quotes" and a number: 12345.\n';
 
 const tool = (name, description, properties) => ({
   name,
@@ -52,7 +52,7 @@ const results = new Map();
 
 function resultOf(bytes) {
   if (!results.has(bytes))
-    results.set(bytes, Buffer.from(JSON.stringify({ content: [{ type: 'text', text: ''.padEnd(bytes, LINE) }] })));
+    results.set(bytes, Buffer.from(JSON.stringify({ content: [{ type: 'text', text: payloadOf(bytes) }] })));
   return results.get(bytes);
 }
 

@@ -23,7 +23,7 @@ const jobs = {
   },
   call: (options) => timeCalls((args) => host.call('payload', args), options),
   ask: (expected) => timed(async () => assert.equal(await host.ask('Do the task.'), expected)),
-  search: (query) => timed(async () => assert.ok((await host.search(query)) > 0)),
+  search: ({ query, best }) => timed(async () => assert.match(await host.search(query), new RegExp(best))),
   heap: heapAfterGc,
   close: async () => {
     await host?.close();

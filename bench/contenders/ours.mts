@@ -60,7 +60,7 @@ export async function open({ servers, modelUrl, storageDir, approvalMode = 'auto
         catalog.all.map((entry) => ({ ...entry })),
         query,
         10,
-      ).length;
+      )[0].alias;
     },
     close: () => registry.dispose(),
   };

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { benchServer, everyoneWith, FLOOR, OURS, scratch, withWorkers } from '../contenders.mjs';
+import { assertResultsArrived } from '../model.mjs';
 import { atLeast, atMost, beats, notRun, row } from '../table.mjs';
 
 const STEPS = 20;
@@ -13,12 +14,7 @@ const searching = (name, options) => [`${name} with tool search`, name, { ...opt
 async function turn(model, worker, steps, selection) {
   const requests = model.script(steps, selection);
   const ms = await worker.run('ask', steps.at(-1).tokens.join(''));
-  const calls = steps.flatMap(({ calls = [] }) => calls).filter(([name]) => name !== 'search_tools');
-  const results = JSON.parse(requests.at(-1).body).messages.filter(({ role }) => role === 'tool');
-  assert.equal(
-    results.filter(({ content }) => JSON.stringify(content).includes('A line of a log')).length,
-    calls.length,
-  );
+  assertResultsArrived(steps, requests);
   return { ms, requests };
 }
 
@@ -87,6 +83,7 @@ function tenStepTask(data, tools) {
   const used = [...needed]
     .flatMap((name) => tools.find((tool) => tool.name === name && callable(tool)) ?? [])
     .slice(0, 5);
+  assert.equal(used.length, 5, 'The data has too few tools that a script can call.');
   const callOf = ({ name, inputSchema: { required = [] } }) => ({
     calls: [[name, Object.fromEntries(required.map((key) => [key, 'text']))]],
   });

@@ -48,7 +48,10 @@ export async function* toolSearch() {
     ['with 500', OURS, { servers: [benchServer(500)] }],
   ];
   const medians = await withWorkers(entrants, (inTurn) =>
-    inTurn((worker) => worker.run('search', 'compare the newest invoices'), { rounds: 9, warmUps: 2 }),
+    inTurn((worker) => worker.run('search', { query: 'compare the newest invoices', best: '^compare_invoice_' }), {
+      rounds: 9,
+      warmUps: 2,
+    }),
   );
   yield row('Search in 5,000 tools, index included', 'ms', medians, within(10, 'with 500'));
 }

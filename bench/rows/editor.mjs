@@ -39,6 +39,7 @@ async function sampleReopenings(rounds) {
       const { files } = await editor.run('start');
       const idle = { sdks: countSdks(files), children: running(...scripts) };
       const firstCallMs = await editor.run('api', { method: 'callTool', args: ['files0_list_allowed_directories'] });
+      assert.equal(running(...scripts), idle.children + 1, 'The first call did not start exactly its server.');
       samples.push({ ...start, ...idle, firstCallMs });
     }
     return samples;
