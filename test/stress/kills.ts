@@ -43,6 +43,8 @@ export async function hardKills(seed) {
       {
         stdio: ['ignore', 'pipe', 'inherit'],
         timeout: 60_000,
+        // A killed host cannot remove its temporary folder.
+        env: { ...process.env, TMPDIR: tempDir() },
       },
     );
     const ended = once(host, 'exit');
