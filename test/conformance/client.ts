@@ -58,10 +58,10 @@ async function exercise(registry) {
   }
   const resources = (await server.listResources()).filter(({ isTemplate }) => !isTemplate);
   print({ resources });
-  for (const { uri } of resources) print({ contents: await server.readResource(uri) });
+  for (const { uri } of resources) await server.readResource(uri);
   const prompts = await server.listPrompts();
   print({ prompts });
-  for (const { name } of prompts) print({ messages: await server.getPrompt(name, {}) });
+  for (const { name } of prompts) await server.getPrompt(name, {});
 }
 
 async function main() {

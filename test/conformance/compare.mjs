@@ -25,9 +25,7 @@ const KINDS = {
   tools: (results) => results.findLast(({ tools }) => tools)?.tools.map(toolGist),
   'tool results': (results) => results.filter(({ content }) => content).map(resultGist),
   resources: (results) => results.findLast(({ resources }) => resources)?.resources.map(({ uri }) => uri),
-  'resource contents': (results) => results.flatMap(({ contents }) => contents ?? []),
   prompts: (results) => results.findLast(({ prompts }) => prompts)?.prompts.map(({ name }) => name),
-  'prompt messages': (results) => results.flatMap(({ messages }) => messages ?? []),
 };
 
 /** How many items the servers sent, and one line for each kind that `printed`, the client's output, has otherwise. */
