@@ -28,19 +28,14 @@ function quickInputHelpers(page) {
     quickRow,
     /** Runs a command by its title in the palette, such as "MCP Agent: Add server". */
     async command(title) {
-      // An open palette misses commands that arrive while the window starts, and closes if a webview takes the focus.
-      for (let tries = 6; ; tries--) {
-        // A key pressed in a webview reaches the workbench late or never, so take the focus out first.
-        await page.evaluate(() => document.activeElement?.tagName === 'IFRAME' && document.activeElement.blur());
-        await page.keyboard.press('F1');
-        try {
-          await box.fill(`>${title}`, { timeout: 5000 });
-          return await quickRow(title).first().click({ timeout: 5000 });
-        } catch (error) {
-          if (tries === 1) throw error;
-          await page.keyboard.press('Escape');
-        }
-      }
+      // A key pressed in a webview reaches the workbench late or never. The editor also goes on to focus a webview
+      // that it was about to, and so closes the palette, unless another of its parts has taken the focus.
+      await page.evaluate(() => {
+        if (document.activeElement.matches('iframe, body')) document.querySelector('.part.statusbar').focus();
+      });
+      await page.keyboard.press('F1');
+      await box.fill(`>${title}`);
+      await quickRow(title).first().click();
     },
     /** Clicks the quick pick's row that holds `text`. `filter` is typed first, for a row that is out of view. */
     async pick(text, { filter } = {}) {
@@ -78,7 +73,6 @@ export async function openEditor({ theme = 'dark', settings, open, helper, showV
   });
   const settingsOf = (scope) => parse(readFileSync(join(profile, scope, 'settings.json'), 'utf8'));
   const target = new URLSearchParams(open ? { workspace: join(workspace, open) } : { folder: workspace });
-  if (helper) target.set('payload', payloadOf(server, { extensionDevelopmentPath: helper }));
   const icon = page.locator('.activitybar').getByRole('tab', { name: /^MCP Agent/ });
   const webview = (selector) =>
     page.locator(selector).filter({ visible: true }).last().contentFrame().frameLocator('#active-frame');
@@ -98,6 +92,13 @@ export async function openEditor({ theme = 'dark', settings, open, helper, showV
     async rowAction(text, action) {
       await editor.row(text).hover();
       await editor.row(text).getByRole('button', { name: action }).click();
+    },
+    /** Chooses from the open context menu. By key, since a menu ignores the mouse for its first moments. */
+    async menuItem(name) {
+      const item = page.getByRole('menuitem', { name });
+      await item.hover();
+      await item.and(page.locator(':focus')).waitFor();
+      await page.keyboard.press('Enter');
     },
     async showViews() {
       if ((await icon.getAttribute('aria-selected')) !== 'true') await icon.click();
@@ -133,9 +134,17 @@ export async function openEditor({ theme = 'dark', settings, open, helper, showV
       await editor.command('View: Close All Editors');
       await page.locator('.workspace-trust-editor').waitFor({ state: 'hidden' });
     },
-    async openWindow() {
+    /** `helper` in the options loads that extension from now on. */
+    async openWindow({ helper: added = helper } = {}) {
+      if (added) target.set('payload', payloadOf(server, { extensionDevelopmentPath: added }));
       await page.goto(`${server.url}/?${target.toString()}`);
-      await icon.waitFor(STARTUP);
+      // Until then the palette lacks the extensions' commands, and the sidebar may yet be restored over a click.
+      await page.waitForFunction(
+        (marks) => marks.every((mark) => performance.getEntriesByName(mark).length > 0),
+        ['code/didLoadExtensions', 'code/LifecyclePhase/Restored'],
+        STARTUP,
+      );
+      await icon.waitFor();
       if (showViews) await editor.showViews();
     },
     /** Ends the extension host, as closing the window does, and leaves the profile for `openWindow`. */

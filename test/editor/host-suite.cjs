@@ -5,7 +5,7 @@ const { Mocha } = require('mocha');
 exports.run = async () => {
   register();
   const { files, grep } = JSON.parse(process.env.MCP_AGENT_HOST_SUITE);
-  const mocha = new Mocha({ timeout: 60_000, reporter: 'spec', color: false, failZero: !grep, grep });
+  const mocha = new Mocha({ timeout: 60_000, reporter: 'spec', color: false, failZero: true, grep });
   for (const file of files) mocha.addFile(file);
   const failures = await new Promise((resolve) => mocha.run(resolve));
   if (failures > 0) throw new Error(`${failures} failed in the extension host.`);

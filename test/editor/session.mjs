@@ -7,6 +7,10 @@ import { chromium } from 'playwright-core';
 import which from 'which';
 import { installPackage, startCodeServer } from '../../scripts/code-server.mjs';
 import { ROOT, VSIX } from '../../scripts/paths.mjs';
+import { killTree, workingIn } from '../../scripts/processes.mjs';
+
+// Without this, a signal would end the run and skip the clean-up that is bound to `exit`.
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => process.exit(1));
 
 export const QUIET_SETTINGS = {
   'workbench.startupEditor': 'none',
@@ -92,9 +96,16 @@ export async function startSession({
     args: ['--auth', 'none', ...(trusted ? ['--disable-workspace-trust'] : [])],
   });
   const launching = Promise.resolve().then(launchChromium);
+  function removeLeftovers() {
+    // A server outlives an extension host that was killed, and is then no longer below the editor.
+    workingIn(base).forEach(killTree);
+    rmSync(base, { recursive: true, force: true, maxRetries: 5 });
+  }
+  process.on('exit', removeLeftovers);
   async function close() {
     await Promise.allSettled([starting.then((server) => server.stop()), launching.then((browser) => browser.close())]);
-    rmSync(base, { recursive: true, force: true, maxRetries: 5 });
+    process.off('exit', removeLeftovers);
+    removeLeftovers();
   }
   try {
     const [server, browser] = await Promise.all([starting, launching]);

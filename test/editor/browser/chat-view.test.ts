@@ -210,7 +210,7 @@ describe('the chat view', () => {
   it("attaches a file from the Explorer's menu", async () => {
     await editor.command('View: Show Explorer');
     await editor.page.locator('.explorer-folders-view').getByText('target.txt').click({ button: 'right' });
-    await editor.page.getByRole('menuitem', { name: 'Add file to MCP chat' }).click({ delay: 200 });
+    await editor.menuItem('Add file to MCP chat');
     await button('Remove target.txt').click();
   });
 

@@ -175,6 +175,8 @@ describe('by keyboard alone', () => {
   it('adds a new Python server, saves a call, and mends the server until the call passes', async () => {
     const button = (name) => editor.panel.getByRole('button', { name, exact: true });
     const outcome = (icon) => editor.page.locator(`.test-explorer .codicon-testing-${icon}-icon`).first().waitFor();
+    const serverPids = () =>
+      editor.processes().flatMap(({ pid, command }) => (command.includes('units.py') ? pid : []));
     async function openScript() {
       await command('Go to File...');
       await editor.quickInput.getByPlaceholder('Search files by name').waitFor();
@@ -210,13 +212,12 @@ describe('by keyboard alone', () => {
     await editor.quickInput.waitFor({ state: 'hidden' });
     await press('Shift+End');
     await type(' 1.6} miles"');
+    const before = serverPids();
     await press('ControlOrMeta+S');
     await until(() => editor.read('units.py').includes('f"{km / 1.6} miles"'));
-    await until(async () => {
-      await command('Test: Run All Tests');
-      await editor.page.locator('.test-explorer .codicon-loading').first().waitFor({ state: 'hidden' });
-      return editor.page.locator('.test-explorer .codicon-testing-passed-icon').first().isVisible();
-    }, 60_000);
+    await until(() => serverPids().some((pid) => !before.includes(pid)));
+    await command('Test: Run All Tests');
+    await outcome('passed');
     await editor.screenshot('keyboard-passed');
   });
 });

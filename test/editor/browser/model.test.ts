@@ -74,11 +74,7 @@ describe('selecting a model', () => {
 
   describe("VS Code's language models", () => {
     before(async () => {
-      const url = new URL(editor.page.url());
-      const provider = `vscode-remote://${url.host}${join(ROOT, 'test', 'fixtures', 'model-provider')}`;
-      url.searchParams.set('payload', JSON.stringify([['extensionDevelopmentPath', provider]]));
-      await editor.page.goto(url.href);
-      await editor.showViews();
+      await editor.openWindow({ helper: join(ROOT, 'test', 'fixtures', 'model-provider') });
       await editor.row('get_weather').waitFor();
     });
 

@@ -22,6 +22,15 @@ async function paste(editor, text) {
   await editor.page.keyboard.press('Enter');
 }
 
+/** Runs in the page. */
+function isBulbOnLine(line) {
+  const number = [...document.querySelectorAll('.line-numbers')].find(({ textContent }) => textContent === line);
+  const box = number?.getBoundingClientRect();
+  return [...document.querySelectorAll('.lightBulbWidget, [class*=gutter-lightbulb]')]
+    .filter((bulb) => bulb.checkVisibility({ visibilityProperty: true }))
+    .some((bulb) => box && Math.abs(bulb.getBoundingClientRect().top - box.top) < box.height / 2);
+}
+
 describe('a first call with the sample server', () => {
   const editor = useEditor({ showViews: false, trusted: false });
 
@@ -37,6 +46,8 @@ describe('a first call with the sample server', () => {
 
   it('adds it only once, and removes it again', async () => {
     await editor.command('MCP Agent: Try the sample server');
+    // The command moves the focus to the tree, which would close a palette that was opened before.
+    await editor.page.locator('.part.sidebar [role=tree]:focus').waitFor();
     // The editor shows no toast for a message in a quick run of them, but always lists it.
     await editor.command('Notifications: Show Notifications');
     await editor.notification('sample is connected').waitFor();
@@ -105,7 +116,7 @@ describe('a first call with a pasted README snippet', () => {
     await editor.command('View: Show Explorer');
     await editor.row('my tools').click();
     await editor.row('notes.mjs').click({ button: 'right' });
-    await editor.page.getByRole('menuitem', { name: 'Add as MCP server' }).click({ delay: 300 });
+    await editor.menuItem('Add as MCP server');
     await editor.notification('notes is connected').waitFor();
     await clearNotifications(editor);
     await editor.command('MCP Agent: Choose interpreter');
@@ -168,22 +179,19 @@ describe('settings files and import', () => {
   });
   // The file is empty for a moment while the editor saves it.
   const saved = () => parse(editor.read('all.code-workspace'))?.settings[KEY];
+  const problemRow = (text) => editor.page.locator('.markers-panel .monaco-list-row', { hasText: text });
   const lens = (text) => editor.page.locator('.codelens-decoration', { hasText: text });
 
   async function quickFix(problem, fix) {
     await editor.command('Problems: Focus on Problems View');
-    const row = editor.page.locator('.markers-panel .monaco-list-row', { hasText: problem });
+    const row = problemRow(problem);
     await row.dblclick();
     await editor.page.locator('.editor-instance .monaco-editor.focused').waitFor();
-    const action = editor.page.locator('.action-widget .monaco-list-row', { hasText: fix });
-    // The editor drops a request for fixes when the problems are refreshed meanwhile.
-    await until(async () => {
-      await editor.page.keyboard.press('ControlOrMeta+.');
-      return action.waitFor({ timeout: 5000 }).then(
-        () => true,
-        () => false,
-      );
-    });
+    // The editor looks for fixes by itself after the cursor or the problems change, and drops a request that is
+    // under way then. It has finished when its bulb is on the problem's line.
+    await editor.page.waitForFunction(isBulbOnLine, /Ln (\d+)/.exec(await row.innerText())[1]);
+    await editor.page.keyboard.press('ControlOrMeta+.');
+    await editor.page.locator('.action-widget .monaco-list-row.focused', { hasText: fix }).waitFor();
     await editor.page.keyboard.press('Enter');
     await row.waitFor({ state: 'hidden' });
   }
@@ -199,24 +207,33 @@ describe('settings files and import', () => {
     await editor.screenshot('setup-diagnostics');
   });
 
-  it('moves a credential to secret storage, and the server goes on', async () => {
-    await quickFix('credential in plain text', 'Move to secret storage');
-    await until(() => saved()?.good.env.API_TOKEN === '${secret:GOOD_API_TOKEN}');
-    await lens('good: running').waitFor();
-  });
-
   it('fixes a scheme, a key, a path and a variable', async () => {
     await quickFix('is not a transport', 'Change to streamable+http');
     await quickFix('"comand"', 'Change to command');
     await quickFix('wether.py does not exist', 'Change to servers/weather.py');
     await quickFix('NOT_SET_ANYWHERE is not set', 'Change to ${secret:NOT_SET_ANYWHERE}');
-    await editor.command('File: Save All');
-    await until(() => saved()?.key.command);
-    const { scheme, script, variable } = saved();
+    await editor.page.keyboard.press('ControlOrMeta+A');
+    await editor.page.keyboard.press('ControlOrMeta+C');
+    const copied = await until(() => editor.page.evaluate(() => navigator.clipboard.readText()));
+    const { scheme, key, script, variable } = parse(copied).settings[KEY];
     assert.deepEqual(
-      [scheme, script, variable],
-      ['streamable+http://127.0.0.1:1/mcp', 'servers/weather.py', 'tool ${secret:NOT_SET_ANYWHERE}'],
+      [scheme, key, script, variable],
+      [
+        'streamable+http://127.0.0.1:1/mcp',
+        { command: 'tool' },
+        'servers/weather.py',
+        'tool ${secret:NOT_SET_ANYWHERE}',
+      ],
     );
+    // Not saved: that would refresh the problems at a moment that the next quick fix cannot see.
+    await editor.command('File: Revert File');
+    await problemRow('is not a transport').waitFor();
+  });
+
+  it('moves a credential to secret storage, and the server goes on', async () => {
+    await quickFix('credential in plain text', 'Move to secret storage');
+    await until(() => saved()?.good.env.API_TOKEN === '${secret:GOOD_API_TOKEN}');
+    await lens('good: running').waitFor();
   });
 
   it("imports another client's servers and leaves its file as it was", async () => {

@@ -229,8 +229,7 @@ describe('the tool panel', () => {
   });
 
   it('keeps its input through a reload of the window', async () => {
-    await editor.command('Developer: Reload Window');
-    await editor.page.waitForEvent('load');
+    await Promise.all([editor.page.waitForEvent('load'), editor.command('Developer: Reload Window')]);
     await shows('Run the tool to see its result here.');
     assert.equal(await field('steps').inputValue(), '600');
   });
