@@ -19,6 +19,17 @@ const STARTUP = { timeout: 120_000 };
 /** The text of a file under examples/, for a test's workspace. */
 export const example = (path) => readFileSync(join(ROOT, 'examples', path), 'utf8');
 
+/**
+ * Runs in the page, and moves the focus to the status bar from where it is unsafe for a palette or picker. A key pressed
+ * in a webview arrives late or never. A webview that was about to get the focus takes it anyway, and a tree takes it back
+ * when it is redrawn before the next task.
+ */
+function parkFocus() {
+  if (document.activeElement.matches('iframe, body, .part.sidebar *'))
+    document.querySelector('.part.statusbar').focus();
+  return new Promise((resolve) => setTimeout(resolve));
+}
+
 function quickInputHelpers(page) {
   const quickInput = page.locator('.quick-input-widget');
   const box = quickInput.locator('.quick-input-box input');
@@ -28,11 +39,7 @@ function quickInputHelpers(page) {
     quickRow,
     /** Runs a command by its title in the palette, such as "MCP Agent: Add server". */
     async command(title) {
-      // A key pressed in a webview reaches the workbench late or never. The editor also goes on to focus a webview
-      // that it was about to, and so closes the palette, unless another of its parts has taken the focus.
-      await page.evaluate(() => {
-        if (document.activeElement.matches('iframe, body')) document.querySelector('.part.statusbar').focus();
-      });
+      await page.evaluate(parkFocus);
       await page.keyboard.press('F1');
       await box.fill(`>${title}`);
       await quickRow(title).first().click();

@@ -114,10 +114,12 @@ describe('by keyboard alone', () => {
     await command('MCP Agent: Add server');
     await answer('Add MCP server', `${gitServer} --repository .`);
     await editor.notification('mcp-server-git is connected').waitFor();
+    // The tree has the focus, and takes it back from a palette if it is redrawn just then.
+    await editor.row(/mcp-server-git.*running/).waitFor();
     await command('MCP Agent: Add server');
     await answer('Add MCP server', `node ${FILESYSTEM} .`);
     await editor.notification('server-filesystem is connected').waitFor();
-    await editor.row('server-filesystem').waitFor();
+    await editor.row(/server-filesystem.*running/).waitFor();
     await editor.screenshot('keyboard-added');
     await command('Notifications: Clear All Notifications');
   });
@@ -187,6 +189,7 @@ describe('by keyboard alone', () => {
     await command('MCP Agent: Add server');
     await answer('Add MCP server', 'units.py');
     await editor.notification('units is connected').waitFor();
+    await editor.row(/units.*running/).waitFor();
     await command('MCP Agent: Call MCP tool');
     await editor.quickInput.getByPlaceholder('Select a tool').waitFor();
     await type('to_miles');
@@ -200,6 +203,7 @@ describe('by keyboard alone', () => {
     await answer('must contain', '10.0 miles');
     await editor.notification('Saved in').waitFor();
     await command('Testing: Focus on Test Explorer View');
+    await editor.page.locator('.test-explorer .monaco-list-row', { hasText: 'units' }).first().waitFor();
     await command('Test: Run All Tests');
     await outcome('failed');
     await editor.screenshot('keyboard-failed');

@@ -89,6 +89,7 @@ describe('saved calls', () => {
   it('runs in the Test Explorer with a diff, and starts no unaccepted server', async () => {
     await editor.command('View: Close All Editors');
     await editor.command('Testing: Focus on Test Explorer View');
+    await test('everything').waitFor();
     await editor.command('Test: Run All Tests');
     await ends('stranger', 'error');
     await ends('everything', 'failed');

@@ -199,6 +199,7 @@ describe('settings files and import', () => {
   it('restarts a server from its lens', async () => {
     await editor.row('workspace servers').click();
     await button(editor.dialog, 'Allow').click();
+    await editor.row(/good.*running/).waitFor();
     await editor.command('MCP Agent: Go to server setting');
     await editor.pick('good');
     await lens('good: running, 1 tool').getByText('Stop').click();
