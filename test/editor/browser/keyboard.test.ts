@@ -114,10 +114,12 @@ describe('by keyboard alone', () => {
     await command('MCP Agent: Add server');
     await answer('Add MCP server', `${gitServer} --repository .`);
     await editor.notification('mcp-server-git is connected').waitFor();
+    // The tree has the focus, and takes it back from a palette if it is redrawn just then.
+    await editor.row(/mcp-server-git.*running/).waitFor();
     await command('MCP Agent: Add server');
     await answer('Add MCP server', `node ${FILESYSTEM} .`);
     await editor.notification('server-filesystem is connected').waitFor();
-    await editor.row('server-filesystem').waitFor();
+    await editor.row(/server-filesystem.*running/).waitFor();
     await editor.screenshot('keyboard-added');
     await command('Notifications: Clear All Notifications');
   });
@@ -175,6 +177,8 @@ describe('by keyboard alone', () => {
   it('adds a new Python server, saves a call, and mends the server until the call passes', async () => {
     const button = (name) => editor.panel.getByRole('button', { name, exact: true });
     const outcome = (icon) => editor.page.locator(`.test-explorer .codicon-testing-${icon}-icon`).first().waitFor();
+    const serverPids = () =>
+      editor.processes().flatMap(({ pid, command }) => (command.includes('units.py') ? pid : []));
     async function openScript() {
       await command('Go to File...');
       await editor.quickInput.getByPlaceholder('Search files by name').waitFor();
@@ -185,6 +189,7 @@ describe('by keyboard alone', () => {
     await command('MCP Agent: Add server');
     await answer('Add MCP server', 'units.py');
     await editor.notification('units is connected').waitFor();
+    await editor.row(/units.*running/).waitFor();
     await command('MCP Agent: Call MCP tool');
     await editor.quickInput.getByPlaceholder('Select a tool').waitFor();
     await type('to_miles');
@@ -198,6 +203,7 @@ describe('by keyboard alone', () => {
     await answer('must contain', '10.0 miles');
     await editor.notification('Saved in').waitFor();
     await command('Testing: Focus on Test Explorer View');
+    await editor.page.locator('.test-explorer .monaco-list-row', { hasText: 'units' }).first().waitFor();
     await command('Test: Run All Tests');
     await outcome('failed');
     await editor.screenshot('keyboard-failed');
@@ -210,13 +216,12 @@ describe('by keyboard alone', () => {
     await editor.quickInput.waitFor({ state: 'hidden' });
     await press('Shift+End');
     await type(' 1.6} miles"');
+    const before = serverPids();
     await press('ControlOrMeta+S');
     await until(() => editor.read('units.py').includes('f"{km / 1.6} miles"'));
-    await until(async () => {
-      await command('Test: Run All Tests');
-      await editor.page.locator('.test-explorer .codicon-loading').first().waitFor({ state: 'hidden' });
-      return editor.page.locator('.test-explorer .codicon-testing-passed-icon').first().isVisible();
-    }, 60_000);
+    await until(() => serverPids().some((pid) => !before.includes(pid)));
+    await command('Test: Run All Tests');
+    await outcome('passed');
     await editor.screenshot('keyboard-passed');
   });
 });
