@@ -44,14 +44,20 @@ async function replace(uri: vscode.Uri, range: vscode.Range, text: string): Prom
 export function registerDiagnostics(host: Host): vscode.Disposable[] {
   const collection = vscode.languages.createDiagnosticCollection('mcpAgent');
   let timer: NodeJS.Timeout | undefined;
+  let published = '';
   const check = () => {
-    collection.clear();
-    for (const document of vscode.workspace.textDocuments.filter(kindOf)) {
-      collection.set(
+    const all = vscode.workspace.textDocuments
+      .filter(kindOf)
+      .map((document): [vscode.Uri, vscode.Diagnostic[]] => [
         editorUri(document),
         findingsOf(host, document).map((finding) => diagnosticOf(document, finding)),
-      );
-    }
+      ]);
+    // Publishing cancels a request for quick fixes that the user has just made.
+    const text = JSON.stringify(all.map(([uri, diagnostics]) => [uri.toString(), diagnostics]));
+    if (text === published) return;
+    published = text;
+    collection.clear();
+    for (const [uri, diagnostics] of all) collection.set(uri, diagnostics);
   };
   const checkSoon = () => {
     clearTimeout(timer);
