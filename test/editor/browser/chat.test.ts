@@ -59,7 +59,7 @@ describe('the chat, with the Python weather server', () => {
     assert.equal(await field.inputValue(), '{"city": 7}');
     await field.fill('{"city": "London"}');
     await button('Allow once').click();
-    await text(/The tool said: London: Rainy/).waitFor();
+    await text(/The tool said: .*changed the arguments.*London: Rainy/s).waitFor();
   });
 
   it('spells out characters that would disguise an argument', async () => {

@@ -18,6 +18,12 @@ function settingsOf(editor) {
       await editor.pick(name);
       await editor.page.locator('.monaco-editor.focused .selected-text').first().waitFor();
     },
+    /** The user's settings open in a modal editor, which keeps the palette shut. */
+    close: async () => {
+      const modal = editor.page.locator('.monaco-modal-editor-block');
+      await modal.getByRole('button', { name: /^Close/ }).click();
+      await modal.waitFor({ state: 'detached' });
+    },
     /** Replaces the text of the focused editor. */
     write: async (values) => {
       await editor.page.evaluate((text) => navigator.clipboard.writeText(text), JSON.stringify(values, null, 2));
@@ -30,7 +36,7 @@ function settingsOf(editor) {
 describe('saving the user settings by hand', () => {
   const only = (name) => ({ [KEY]: { [name]: toolbox('--only', '', '--add', `${name}_tool`) } });
   const editor = useEditor({ settings: only('one') });
-  const { press, lens, goTo, write } = settingsOf(editor);
+  const { press, lens, goTo, close, write } = settingsOf(editor);
   async function save(values, shown) {
     await write({ ...editor.userSettings(), ...values });
     await editor.page.locator('.view-line', { hasText: shown }).waitFor();
@@ -60,6 +66,7 @@ describe('saving the user settings by hand', () => {
     const { box } = editor.userSettings()[KEY];
     await save({ [KEY]: { box, ...only('five')[KEY] } }, 'five_tool');
     await lens('five: running').waitFor();
+    await close();
     const { open, run } = panelOf(editor);
     await open('info');
     await run('"DB_PASSWORD": "a${b}c"');
@@ -75,18 +82,20 @@ describe('saving the user settings by hand', () => {
 describe('typing an entry with auto save on', () => {
   const folder = tempDir();
   /** Each stage of the typing leaves a journal of its own if it runs. */
-  const stage = (word) => ({ [KEY]: { box: toolbox('--only', 'echo', '--journal', join(folder, word)) } });
+  const stage = (word, name = 'box') => ({
+    [KEY]: { [name]: toolbox('--only', 'echo', '--journal', join(folder, word)) },
+  });
   const hasRun = (word) => readJournal(join(folder, word)).pids.length > 0;
   const editor = useEditor({
     files: { '.vscode/settings.json': {} },
     settings: { 'files.autoSave': 'afterDelay', 'files.autoSaveDelay': 100, ...stage('start') },
   });
-  const { press, lens, goTo, write } = settingsOf(editor);
-  const waiting = () => lens('box: starts when you save or leave this file');
-  async function pauseAt(word) {
-    await write({ ...editor.userSettings(), ...stage(word) });
-    await until(() => editor.userSettings()?.[KEY].box.args.at(-1) === join(folder, word));
-    await waiting().waitFor();
+  const { press, lens, goTo, close, write } = settingsOf(editor);
+  const waiting = (name = 'box') => lens(`${name}: starts when you save or leave this file`);
+  async function pauseAt(word, name = 'box') {
+    await write({ ...editor.userSettings(), ...stage(word, name) });
+    await until(() => editor.userSettings()?.[KEY][name]?.args.at(-1) === join(folder, word));
+    await waiting(name).waitFor();
   }
 
   it('runs nothing until Start', async () => {
@@ -110,16 +119,17 @@ describe('typing an entry with auto save on', () => {
   });
 
   it('runs it once it is saved by hand', async () => {
-    await pauseAt('weath');
+    // The lens of a new name shows that auto save is over. A save by hand before then would only join it.
+    await pauseAt('weath', 'new');
     await press('ControlOrMeta+S');
-    await lens('box: running').waitFor();
+    await lens('new: running').waitFor();
     assert.deepEqual(['weat', 'weath'].map(hasRun), [false, true]);
   });
 
   it('runs it once its file loses the focus', async () => {
     await pauseAt('weathe');
-    await pauseAt('weather');
-    await editor.command('View: Close All Editors');
+    await pauseAt('weather', 'last');
+    await close();
     await until(() => hasRun('weather'));
     assert.equal(hasRun('weathe'), false);
   });
@@ -128,7 +138,7 @@ describe('typing an entry with auto save on', () => {
     await editor.command('Go to File...');
     await editor.pick('.vscode', { filter: '.vscode/settings.json' });
     await editor.page.locator('.editor-instance .monaco-editor.focused').waitFor();
-    await write({ [KEY]: { theirs: stage('theirs')[KEY].box } });
+    await write(stage('theirs', 'theirs'));
     await lens('theirs: waiting for your review').waitFor();
     assert.equal(hasRun('theirs'), false);
     await lens('theirs').getByText('Review', { exact: true }).click();
@@ -142,7 +152,7 @@ describe('typing an entry with auto save on', () => {
     await editor.pick('settings.json', { filter: join(editor.profile, 'User/settings.json') });
     await editor.page.locator('.monaco-editor.focused', { hasText: 'workbench.' }).waitFor();
     for (const word of ['first', 'second', 'third']) {
-      await write({ ...editor.userSettings(), [KEY]: { [word]: stage(word)[KEY].box } });
+      await write({ ...editor.userSettings(), ...stage(word, word) });
       await editor.row(new RegExp(`${word}.*ready`)).waitFor();
     }
     assert.deepEqual(['first', 'second', 'third'].filter(hasRun), []);
