@@ -135,6 +135,7 @@ describe('a restriction', () => {
     assert.deepEqual(await two.offered(), ['echo', 'write']);
     await switchOff(one, 'echo');
     await switchOff(two, 'write');
+    await one.gate.grants.allowAlways(one.catalog.find('write'));
     await one.ask(calling(['write', {}]));
     assert.match(one.lastResult(), /switched off/);
     assert.deepEqual([await one.offered(), await two.offered()], [[], []]);

@@ -267,6 +267,7 @@ export class ManagedServer implements Server {
 
   /** Lets go of all that belonged to the earlier definition. */
   private redefine(block: Block | undefined): void {
+    const isNew = this.block === null;
     this.block = block;
     this.isUnlisted = true;
     this.watch(undefined);
@@ -274,7 +275,8 @@ export class ManagedServer implements Server {
     if (block) this.store.clear();
     else this.store.load();
     const kind = block ?? (this.isStopped ? 'stopped' : 'idle');
-    void this.life.close(block ? REFUSALS[block] : 'was changed in the settings', { kind });
+    if (isNew) this.life.setState({ kind });
+    else void this.life.close(block ? REFUSALS[block] : 'was changed in the settings', { kind });
   }
 
   private setStopped(isStopped: boolean): void {

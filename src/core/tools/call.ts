@@ -3,7 +3,7 @@ import type { ApprovalRequest, CallOutcome } from '../../shared/calls';
 import type { Emitter } from '../../shared/emitter';
 import { Failure } from '../../shared/failure';
 import type { JsonObject } from '../../shared/json';
-import type { ToolResult } from '../../shared/mcp';
+import type { Tool, ToolResult } from '../../shared/mcp';
 import { messageOf } from '../../shared/text';
 import type { Ports } from '../ports';
 import { unlessAborted } from '../servers/errors';
@@ -34,6 +34,8 @@ const NOTES = {
   restored: 'The server got the real credential in place of each [masked:…] in the arguments.',
   reset: 'The server was restarted before this call, so its earlier state is gone.',
 };
+
+const listedTools = new WeakMap<Tool, Tool>();
 
 export class Call {
   private readonly server: Server;
@@ -82,6 +84,7 @@ export class Call {
     request.signal.throwIfAborted();
     // Connecting replaces a cached list, which may have been stale, with the live one.
     if (this.isAsJudged(judged)) await this.server.connect(request.signal);
+    if (asker) this.gate.catalog.rereadSwitches(this.server);
     if (!this.isAsJudged(judged)) return undefined;
     if ('status' in verdict) return verdict;
     // A grant can be revoked while the call waits for its turn.
@@ -101,7 +104,7 @@ export class Call {
     if (!entry)
       throw new Failure(`The server "${server.spec.name}" no longer offers ${name}, or the settings block it.`);
     if (entry.tool.problem) throw new Failure(`${name} cannot be called. ${entry.tool.problem}`);
-    if (asker && !catalog.isOn(server, entry.tool, 'in any window'))
+    if (asker && !catalog.isOn(server, entry.tool))
       throw new Failure(`${name} is switched off. Tick it in the Servers view to let the agent use it.`);
     if (asker?.chat?.excludes(entry)) throw new Failure(`${name} is switched off for this chat.`);
     return { ...entry, connection: connectionKey(server.spec) };
@@ -122,8 +125,17 @@ export class Call {
         'so it cannot be filled in. Leave that value untouched, or read it again through this server.';
       return { status: 'invalid', message };
     }
-    const problem = checkArguments({ ...tool, inputSchema: server.restore(tool.inputSchema).value }, exact);
+    const problem = checkArguments(this.asListed(tool), exact);
     return problem ? server.redact(problem) : { args: args as JsonObject, exact: exact as JsonObject, restored };
+  }
+
+  /** The tool as its server listed it, before credentials in its schemas were masked. */
+  private asListed(tool: Tool): Tool {
+    const known = listedTools.get(tool);
+    if (known) return known;
+    const { value, foreign } = this.server.restore(tool);
+    if (foreign.length === 0) listedTools.set(tool, value);
+    return value;
   }
 
   /** No grant covers a call that carries a credential: it was given without seeing where one might go. */
@@ -223,7 +235,7 @@ export class Call {
     const start = performance.now();
     const answer = await server.callTool(judged.tool.name, exact, { signal, onProgress, elicit, meta, onSend });
     const durationMs = performance.now() - start;
-    const warnings = server.redact(resultWarnings(server.restore(judged.tool).value, answer));
+    const warnings = resultWarnings(this.asListed(judged.tool), answer).map((warning) => server.redact(warning));
     // What the agent reads is stored in the chat and sent to the model's provider.
     const result = asker?.chat || answer.isError ? await this.redact(answer) : answer;
     if (result !== answer) warnings.push(NOTES.hidden);

@@ -111,13 +111,9 @@ export function createCatalog(registry: Registry, ports: Ports): Catalog {
       return [...(byServer.get(server)?.values() ?? [])];
     },
     warningsOf,
-    isOn(server, tool, where) {
-      const known = switches.isOn(server, tool);
-      if (!where) return known;
-      switches.read(server);
-      if (switches.isOn(server, tool) === known) return known;
-      switched();
-      return !known;
+    isOn: (server, tool) => switches.isOn(server, tool),
+    rereadSwitches(server) {
+      if (switches.reread(server)) switched();
     },
     async switch(server, tools, on) {
       const stored = switches.set(server, tools, on);

@@ -42,8 +42,12 @@ export class Switches {
     }
   }
 
-  /** Takes in what another window has switched. */
-  read(server: Server): Choice {
+  /** Returns whether another window has switched something. */
+  reread(server: Server): boolean {
+    return JSON.stringify(this.choices.get(server)) !== JSON.stringify(this.read(server));
+  }
+
+  private read(server: Server): Choice {
     const { id, spec, firstName } = server;
     const kept = this.unsaved.has(server) ? this.choices.get(server) : undefined;
     // In an untrusted workspace, version 0.1 stored a user's server under their home folder.

@@ -23,11 +23,10 @@ export interface Catalog extends Pick<Registry, 'learnSecrets'> {
   toolsOf(server: Server): CatalogTool[];
   /** One line for each name in the entry's lists of tools that matches none of the server's. */
   warningsOf(server: Server): string[];
-  /**
-   * Whether the user has left the tool switched on for the agent. A call by hand works either way. `in any window` also
-   * takes in what was switched in another.
-   */
-  isOn(server: Server, tool: Tool, where?: 'in any window'): boolean;
+  /** Whether the user has left the tool switched on for the agent. A call by hand works either way. */
+  isOn(server: Server, tool: Tool): boolean;
+  /** Takes in what the user has switched in another window. */
+  rereadSwitches(server: Server): void;
   switch(server: Server, tools: Tool[] | 'all', on: boolean): Promise<void>;
   readonly onChange: Subscribe;
 }
