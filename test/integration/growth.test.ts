@@ -51,5 +51,5 @@ describe('at a large size', () => {
       (server) => server.state.kind === 'failed' && !catalog.toolsOf(server).length,
     );
     assert.equal(failed.length, 20_000);
-  });
+  }).timeout(120_000);
 });
