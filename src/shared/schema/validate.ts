@@ -10,6 +10,8 @@ const WRAPPERS =
   /^(properties|patternProperties|\w*[iI]tems|allOf|anyOf|if|\$\w*[rR]ef|\w+alProperties|unevaluated\w+)$/;
 const TYPES = /^(object|array|string|number|integer|boolean|null)$/;
 const LIMITS = /^(min|max|unique)/;
+/** These can refuse more, not less, once the patterns inside them are taken out. */
+const RELY_ON_PATTERNS = /^(not|oneOf|if|maxContains|unevaluatedProperties)$/;
 
 const WORDING: [RegExp, string][] = [
   [/^Instance type "(\w+)" is invalid\. Expected "(.*)"\.$/, 'must be $2, not $1'],
@@ -88,24 +90,31 @@ function standardised(value: unknown): unknown {
   return schema;
 }
 
+function validatorOf(schema: JsonObject): Validator {
+  // Formats are annotations in MCP's default dialect, and servers accept more than their formats say.
+  return new Validator(standardised(schema) as JsonObject, { shortCircuit: false, formatAssertions: false });
+}
+
+function problemsIn(errors: OutputUnit[], value: unknown, schema: JsonObject): SchemaProblem[] {
+  const causes = errors.filter(({ keyword }) => LIMITS.test(keyword) || !WRAPPERS.test(keyword));
+  // "Must be null" from the other half of an optional field would hide the real reason.
+  const telling = causes.filter(({ error }) => !error.endsWith('Expected "null".'));
+  return (telling.length > 0 ? telling : causes).slice(0, 100).map((error) => toProblem(error, value, schema));
+}
+
 /** Compiles a check, which runs the schema's own regular expressions. Either step can throw. */
 export function compileSchema(schema: JsonObject): (value: unknown) => SchemaProblem[] {
-  // Formats are annotations in MCP's default dialect, and servers accept more than their formats say.
-  const validator = new Validator(standardised(schema) as JsonObject, { shortCircuit: false, formatAssertions: false });
-  return (value) => {
-    const causes = validator
-      .validate(value)
-      .errors.filter(({ keyword }) => LIMITS.test(keyword) || !WRAPPERS.test(keyword));
-    // "Must be null" from the other half of an optional field would hide the real reason.
-    const telling = causes.filter(({ error }) => !error.endsWith('Expected "null".'));
-    return (telling.length > 0 ? telling : causes).slice(0, 100).map((error) => toProblem(error, value, schema));
-  };
+  const validator = validatorOf(schema);
+  return (value) => problemsIn(validator.validate(value).errors, value, schema);
 }
 
 /** A check that cannot be hung by a server's regular expression, since it leaves those to the gate. */
 export function checkSchema(schema: JsonObject, value: unknown): SchemaProblem[] {
   try {
-    return compileSchema(JSON.parse(JSON.stringify(schema, withoutPatterns)) as JsonObject)(value);
+    const rest = JSON.stringify(schema, withoutPatterns);
+    const { errors } = validatorOf(JSON.parse(rest) as JsonObject).validate(value);
+    const isInDoubt = rest !== JSON.stringify(schema) && errors.some(({ keyword }) => RELY_ON_PATTERNS.test(keyword));
+    return isInDoubt ? [] : problemsIn(errors, value, schema);
   } catch {
     return []; // "Cannot validate" is not "invalid".
   }

@@ -213,6 +213,14 @@ describe('form values', () => {
     assert.match(parseJson('['.repeat(100_000)).problem.message, /too deeply/);
   });
 
+  it('refuses nothing for want of the patterns that it leaves to the gate', () => {
+    const [digits, letters] = ['^\\d+$', '^[a-z]+$'].map((pattern) => ({ ...string, pattern }));
+    for (const a of [{ oneOf: [digits, letters] }, { not: digits }, { anyOf: [number, { not: digits }] }])
+      assert.deepEqual(problemsOf({ properties: { a } }, { a: 'abc' }), [], JSON.stringify(a));
+    assert.equal(problemsOf({ properties: { a: { not: string } } }, { a: 'abc' }).length, 1);
+    assert.equal(problemsOf({ properties: { a: letters } }, { a: 1 }).length, 1);
+  });
+
   it('finds positions in any order', () => {
     assert.deepEqual([7, 0, 4].map(positionsIn('ab\r\ncd\nef')), [
       { line: 3, column: 1 },
