@@ -2,10 +2,11 @@ import { isEqual } from 'es-toolkit';
 import type { CallOutcome } from './calls';
 import { isObject } from './json';
 import type { Content, ToolResult } from './mcp';
+import { fileSize } from './text';
 import type { Printed } from './traffic';
 
 function size(base64: string): string {
-  return `${Math.ceil((base64.length * 0.75) / 1024)} KB`;
+  return fileSize(base64.length * 0.75);
 }
 
 export function binaryOf(block: Content): { mimeType: string; data: string } | undefined {

@@ -1,4 +1,4 @@
-import { Button } from '../buttons';
+import { Button } from './buttons';
 import './switch.css';
 
 /** A row of buttons of which one is pressed. */

@@ -1,5 +1,6 @@
 import { isUndefined, omitBy } from 'es-toolkit';
 import { isObject, type JsonObject } from '../json';
+import { keysOf } from '../schema/pattern';
 
 export interface Choice {
   value: unknown;
@@ -172,8 +173,7 @@ function resolveRef(root: JsonObject, ref: unknown): unknown {
   const step = (node: unknown, key: string) =>
     typeof node === 'object' && node !== null && Object.hasOwn(node, key) ? (node as JsonObject)[key] : undefined;
   try {
-    const keys = decodeURIComponent(ref).split('/').slice(1);
-    return keys.map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~')).reduce(step, root);
+    return keysOf(ref).reduce(step, root);
   } catch {
     return undefined;
   }

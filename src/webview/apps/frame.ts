@@ -2,7 +2,7 @@
 import { attempt, isEqual } from 'es-toolkit';
 import type { AppAction, AppRequest, AppState } from '../../shared/pages/apps';
 import { appUpdates } from '../host-messages';
-import { lookOf, watchLook } from './look';
+import { appLookOf, watchLook } from './look';
 
 const MAX_MESSAGES_PER_SECOND = 1000;
 const MAX_MESSAGE_MB = 32;
@@ -33,7 +33,7 @@ export function openFrame(holder: HTMLElement, options: FrameOptions, show: (sta
   const id = crypto.randomUUID();
   const send = (action: AppAction) => options.post({ type: 'app', frame: id, ...action });
   const { box, element } = createFrame(title);
-  let look = lookOf(holder, fillsPage);
+  let look = appLookOf(holder, fillsPage);
   let recent = { since: 0, messages: 0 };
   let isClosing = false;
 
@@ -74,7 +74,7 @@ export function openFrame(holder: HTMLElement, options: FrameOptions, show: (sta
     show(state);
   });
   const unwatch = watchLook(holder, () => {
-    const now = lookOf(holder, fillsPage);
+    const now = appLookOf(holder, fillsPage);
     if (now.width === 0 || isEqual(now, look)) return;
     look = now;
     send({ action: 'look', look });

@@ -67,7 +67,7 @@ const FIXED = {
   '--border-width-regular': '1px',
 };
 
-export function lookOf(holder: HTMLElement, fillsPage: boolean): AppLook {
+export function appLookOf(holder: HTMLElement, fillsPage: boolean): AppLook {
   const style = getComputedStyle(holder);
   const editor = (name: string) => style.getPropertyValue(`--vscode-${name}`);
   const variables: Record<string, string> = { ...FIXED, '--color-background-primary': style.backgroundColor };

@@ -4,11 +4,11 @@ import { isBlank } from '../../shared/chat/message';
 import type { NoticeItem, ReplyItem, UserItem } from '../../shared/chat/transcript';
 import { Button, FixButtons, IconButton } from '../buttons';
 import { Icon } from '../icon';
+import { isComposing, isSubmit } from '../keys';
 import { Markdown } from '../markdown/markdown';
 import { Attachments } from './composer/attachments';
 import { Disclosure } from './cards/disclosure';
 import { linkFiles } from './file-links';
-import { isComposing, isSubmit } from './keys';
 import { focusComposer, post, runTurn, status } from './store';
 import { Tokens } from './usage';
 

@@ -6,6 +6,7 @@ import type { Elicitation, ElicitationAnswer } from '../../shared/mcp';
 import { clip } from '../../shared/text';
 import { Button } from '../buttons';
 import { Icon } from '../icon';
+import { isSubmit } from '../keys';
 import { Fields } from './fields';
 import { focusFirstProblem, formatProblems, problemsOf, shownProblems } from './problems';
 
@@ -78,7 +79,7 @@ function AnswerForm({ schema, onAnswer }: { schema: JsonObject; onAnswer: OnAnsw
   };
   const onKeyDown = (event: KeyboardEvent) => {
     const inText = event.target instanceof HTMLTextAreaElement || event.target instanceof HTMLInputElement;
-    if (event.key !== 'Enter' || event.shiftKey || event.isComposing || !inText) return;
+    if (!isSubmit(event) || !inText) return;
     event.preventDefault();
     event.stopPropagation();
     send();

@@ -1,5 +1,6 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { CallOutcome } from '../../shared/calls';
+import { dotted } from '../../shared/looks';
 import type { Progress } from '../../shared/mcp';
 import type { PanelState } from '../../shared/pages/panel';
 import { duration } from '../../shared/text';
@@ -32,11 +33,12 @@ function Running({ progress }: { progress?: Progress }) {
     const timer = setInterval(() => setSeconds(Math.round((Date.now() - start) / 1000)), 1000);
     return () => clearInterval(timer);
   }, []);
-  const amount = progress?.total ? `${progress.progress} of ${progress.total}` : progress?.progress;
+  const done = progress?.progress ? String(progress.progress) : undefined;
+  const amount = progress?.total ? `${progress.progress} of ${progress.total}` : done;
   return (
     <>
       {progress?.total ? <progress aria-label="Progress" value={progress.progress} max={progress.total} /> : null}
-      <p class="muted">{[amount, progress?.message, seconds > 0 && `${seconds} s`].filter(Boolean).join(' · ')}</p>
+      <p class="muted">{dotted(amount, progress?.message, seconds > 0 && `${seconds} s`)}</p>
     </>
   );
 }

@@ -12,7 +12,7 @@ import { Icon } from '../icon';
 import { lookOf, Picture } from '../icons/picture';
 import { Text } from '../result/blocks';
 import { pretty } from '../result/data';
-import { Switch } from '../result/switch';
+import { Switch } from '../switch';
 import { review } from './draft';
 import { JsonEditor } from './json-editor';
 import { Outcome } from './outcome';

@@ -10,10 +10,10 @@ import { clip } from '../../shared/text';
 import type { FilePosition } from '../../shared/traffic';
 import { Button, FixButtons } from '../buttons';
 import { Icon } from '../icon';
+import { Switch } from '../switch';
 import { Block, More, DataTable, Text, TextOrJson } from './blocks';
 import { dataIn, rawText, structuredText, tableIn, tableOfRecords } from './data';
 import { PrintedText } from './printed';
-import { Switch } from './switch';
 import './result.css';
 
 const BLOCKS_PER_PAGE = 50;

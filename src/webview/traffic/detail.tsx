@@ -1,6 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { indented, isJson } from '../../shared/json-text';
+import { dotted } from '../../shared/looks';
 import type { ShownMessage, TrafficDetail } from '../../shared/traffic';
 import { Button, IconButton } from '../buttons';
 import { Text } from '../result/blocks';
@@ -40,13 +41,12 @@ function Message({ name, message }: { name: string; message: ShownMessage }) {
 
 export function Detail({ detail }: { detail: TrafficDetail }) {
   const { id, kind, title, time, status, durationMs, message, reply, printed, problem } = detail;
-  const origin = originOf(detail).label;
-  const facts = [
-    origin,
+  const facts = dotted(
+    originOf(detail).label,
     clockTime(time),
     status && STATUS[status].label,
     durationMs !== undefined && timing(durationMs),
-  ];
+  );
   const close = () => {
     ask({ selected: undefined });
     document.querySelector<HTMLElement>('.traffic-list')?.focus();
@@ -60,7 +60,7 @@ export function Detail({ detail }: { detail: TrafficDetail }) {
         )}
         <IconButton icon="close" label="Close details" onClick={close} />
       </div>
-      <p class="muted">{facts.filter(Boolean).join(' · ')}</p>
+      <p class="muted">{facts}</p>
       {problem && <p class="result-message">{problem}</p>}
       {message && <Message name={kind === 'request' ? 'Request' : 'Message'} message={message} />}
       {reply && <Message name="Reply" message={reply} />}

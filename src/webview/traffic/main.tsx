@@ -1,9 +1,10 @@
 import '../base.css';
 import { render } from 'preact';
+import { dotted } from '../../shared/looks';
 import { count } from '../../shared/text';
 import { TRAFFIC_GROUPS, type TrafficState } from '../../shared/traffic';
 import { Button, IconButton } from '../buttons';
-import { Switch } from '../result/switch';
+import { Switch } from '../switch';
 import { Detail } from './detail';
 import { List } from './list';
 import { ask, connect, query, ROWS_PER_PAGE, send, state } from './state';
@@ -40,10 +41,10 @@ function Toolbar() {
 function Summary({ server, serverState, rows, matching, total, dropped }: TrafficState) {
   const amount =
     matching === total ? count(total, 'row') : `${matching.toLocaleString('en-US')} of ${count(total, 'row')}`;
-  const facts = [server, serverState, amount, dropped > 0 && `${count(dropped, 'older row')} dropped`];
+  const facts = dotted(server, serverState, amount, dropped > 0 && `${count(dropped, 'older row')} dropped`);
   return (
     <p class="inline traffic-summary">
-      <span class="muted">{facts.filter(Boolean).join(' · ')}</span>
+      <span class="muted">{facts}</span>
       {matching > rows.length && (
         <Button label="Show earlier rows" class="link" onClick={() => ask({ limit: rows.length + ROWS_PER_PAGE })} />
       )}

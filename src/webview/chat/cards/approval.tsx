@@ -13,7 +13,7 @@ import {
 import { visible, visibleJson } from '../../../shared/hidden-characters';
 import { Button } from '../../buttons';
 import { Icon } from '../../icon';
-import { focusOnMount, isSubmit } from '../keys';
+import { focusOnMount, isSubmit } from '../../keys';
 import { showStart } from '../scroll';
 import { postAndRefocus, post } from '../store';
 import { onSingleClick, touch } from './answer-all';

@@ -2,6 +2,7 @@ import { useEffect, useMemo, useRef } from 'preact/hooks';
 import { gistOf } from '../../../shared/approval/gist';
 import { describeRevision, type CallOutcome } from '../../../shared/calls';
 import { visible } from '../../../shared/hidden-characters';
+import { dotted } from '../../../shared/looks';
 import type { Progress } from '../../../shared/mcp';
 import { parseObject } from '../../../shared/json';
 import { duration } from '../../../shared/text';
@@ -73,8 +74,7 @@ function Heading({ item }: { item: CallItem }) {
   const took = state.phase === 'done' && state.outcome.status === 'ok' && duration(state.outcome.durationMs);
   // A server chooses its titles and icons, so a card that asks goes by the real names alone.
   const look = server === undefined || item.isBuiltIn || needsAnswer(item) ? {} : lookOf(server, tool, post);
-  const parts = needsAnswer(item) ? [server, label] : [!took && label, gist, server, took, look.title];
-  const text = parts.filter(Boolean).join(' · ');
+  const text = needsAnswer(item) ? dotted(server, label) : dotted(!took && label, gist, server, took, look.title);
   return (
     <>
       <Icon name={icon} />

@@ -8,7 +8,7 @@ import { Icon } from '../../icon';
 import { Attachments } from './attachments';
 import './composer.css';
 import { useComposerFocus } from './focus';
-import { isComposing, isSubmit } from '../keys';
+import { isComposing, isSubmit } from '../../keys';
 import { attachments, draft, post, postAndRefocus, runTurn, setDraft, status } from '../store';
 import { Queue } from './queue';
 import { useSuggestions } from './suggestions';
