@@ -68,16 +68,10 @@ async function axe(frame) {
   return violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`));
 }
 
-/**
- * Opens a new workspace in a new profile that has the .vsix installed.
- * `open` names a .code-workspace among `files`, and `helper` the folder of a second extension to load.
- */
-export async function openEditor({ theme = 'dark', settings, open, helper, showViews = true, ...options } = {}) {
-  const { server, workspace, profile, page, close } = await startSession({
-    ...options,
-    settings: { 'workbench.colorTheme': THEMES[theme].name, ...settings },
-    installed: true,
-  });
+/** The helpers for one window of a session. */
+function windowOf(session, page, options) {
+  const { server, workspace, profile } = session;
+  const { open, helper, showViews = true } = options;
   const settingsOf = (scope) => parse(readFileSync(join(profile, scope, 'settings.json'), 'utf8'));
   const target = new URLSearchParams(open ? { workspace: join(workspace, open) } : { folder: workspace });
   const icon = page.locator('.activitybar').getByRole('tab', { name: /^MCP Agent/ });
@@ -88,7 +82,7 @@ export async function openEditor({ theme = 'dark', settings, open, helper, showV
     page,
     workspace,
     profile,
-    close,
+    close: session.close,
     axe,
     ...quickInputHelpers(page),
     chat: webview(`${OUR_WEBVIEW}${VIEW}`),
@@ -160,6 +154,12 @@ export async function openEditor({ theme = 'dark', settings, open, helper, showV
       await editor.closeWindow();
       await editor.openWindow();
     },
+    /** Another window on the same workspace and profile, with its own extension host and helpers. */
+    async secondWindow() {
+      const other = windowOf(session, await page.context().newPage(), options);
+      await other.openWindow();
+      return other;
+    },
     processes: () => descendants(server.pid),
     /** A bare name goes to .cache/screenshots; a path with a folder is taken from the project's root. */
     async screenshot(name, part = page) {
@@ -169,10 +169,24 @@ export async function openEditor({ theme = 'dark', settings, open, helper, showV
       return path;
     },
   };
+  return editor;
+}
+
+/**
+ * Opens a new workspace in a new profile that has the .vsix installed.
+ * `open` names a .code-workspace among `files`, and `helper` the folder of a second extension to load.
+ */
+export async function openEditor({ theme = 'dark', settings, ...options } = {}) {
+  const session = await startSession({
+    ...options,
+    settings: { 'workbench.colorTheme': THEMES[theme].name, ...settings },
+    installed: true,
+  });
+  const editor = windowOf(session, session.page, options);
   try {
     await editor.openWindow();
   } catch (error) {
-    await close();
+    await session.close();
     throw error;
   }
   return editor;
