@@ -46,7 +46,9 @@ async function buildNode(name, entry, chunks) {
   });
   await Promise.all(
     outputFiles.map(async ({ path, text }) => {
-      const { code } = await transform(text, {
+      // Converted as it stands, each of these imports would copy the editor's whole API.
+      const source = text.replace(/import ?\* ?as ([\w$]+) from ?"vscode"/g, 'var $1 = require("vscode")');
+      const { code } = await transform(source, {
         format: 'cjs',
         minify: !debug,
         sourcemap: debug && 'inline',

@@ -6,7 +6,6 @@ import { registerApprovals } from './host/approvals';
 import { registerChat } from './host/chat';
 import { registerDebugging } from './host/debug';
 import type { Host } from './host/host';
-import { chosenModel } from './host/model/settings';
 import { registerSandbox } from './host/sandbox';
 import { registerServerCommands } from './host/servers/commands';
 import { createApi } from './host/servers/extension-api';
@@ -20,7 +19,7 @@ import { registerManual } from './host/ui/manual';
 import { createPorts } from './host/ui/ports';
 import { createTextOpener } from './host/ui/text-documents';
 import { registerWorkbench } from './host/workbench';
-import { ResourceDocuments } from './host/workbench/resource-documents';
+import { registerResourceFiles } from './host/workbench/resource-files';
 
 /** The editor waits for `deactivate`, but not for its subscriptions. */
 let running: { dispose(): Promise<void> }[] = [];
@@ -33,7 +32,7 @@ export function activate(context: vscode.ExtensionContext): McpAgentApi {
     workspace: () => settings.workspace,
     instructions: () => vscode.workspace.getConfiguration('mcpAgent').get('instructions', ''),
     maxRounds: () => vscode.workspace.getConfiguration('mcpAgent').get('maxRounds'),
-    chosenModel,
+    chosenModel: async () => (await import('./host/model/settings')).chosenModel(),
     sampling: true,
     watch: true,
     icons: true,
@@ -44,7 +43,7 @@ export function activate(context: vscode.ExtensionContext): McpAgentApi {
     context,
     settings,
     logs,
-    resourceDocuments: new ResourceDocuments(context, core.registry, settings),
+    openResource: registerResourceFiles(context, core.registry, settings),
     openText: createTextOpener(context),
     workbench: once(async () => {
       const { Workbench } = await import('./host/workbench/workbench');

@@ -1,4 +1,5 @@
 // The one composition root, for the editor, the command line and tests.
+import { once } from 'es-toolkit';
 import type { Chats } from './chats/types';
 import type { Workspace } from './config/spec';
 import type { Model, ModelSettings } from './models/types';
@@ -6,7 +7,7 @@ import type { Ports } from './ports';
 import { createRegistry } from './servers/registry';
 import type { Registry, RegistryOptions } from './servers/types';
 import { createCatalog } from './tools/catalog';
-import { createGate } from './tools/gate';
+import type { Grants } from './tools/approval/grants';
 import type { Catalog, Gate } from './tools/types';
 
 /** The functions are asked at each use, so a change applies mid-conversation. */
@@ -18,7 +19,7 @@ export interface CoreOptions extends Pick<RegistryOptions, 'watch' | 'icons' | '
   /** `mcpAgent.maxRounds`, as it was written. */
   maxRounds?: () => unknown;
   /** The settings of an endpoint, or a model that needs none, such as one of the editor's own. */
-  chosenModel(): ModelSettings | Promise<Model>;
+  chosenModel(): ModelSettings | Promise<ModelSettings | Model>;
   /** Let servers ask for the model. The user approves each request, so there must be someone to ask. */
   sampling?: boolean;
 }
@@ -27,10 +28,11 @@ export interface Core {
   ports: Ports;
   registry: Registry;
   catalog: Catalog;
-  gate: Gate;
+  gate: Pick<Gate, 'call'>;
+  grants(): Promise<Grants>;
   /** Rejects with a `Failure` that says how to set a model when there is none. */
   model(): Promise<Model>;
-  /** Loaded on first use, as the model is, to keep both out of activation. */
+  /** Loaded on first use, as the gate and the model are, to keep them out of activation. */
   chats(): Promise<Chats>;
   /** Resolves when every turn has stored its results and no process is left. */
   dispose(): Promise<void>;
@@ -42,8 +44,8 @@ export function createCore(options: CoreOptions): Core {
   let chats: Promise<Chats> | undefined;
 
   async function model(): Promise<Model> {
-    const chosen = options.chosenModel();
-    if (chosen instanceof Promise) return chosen;
+    const chosen = await options.chosenModel();
+    if ('stream' in chosen) return chosen;
     const { resolveModel } = await import('./models/resolve');
     const ask = acceptAll ? { ...ports.ask, confirm: async () => true } : ports.ask;
     latestModel = await resolveModel(chosen, { ...ports, ask }, workspace(), latestModel);
@@ -56,13 +58,16 @@ export function createCore(options: CoreOptions): Core {
   };
   const registry = createRegistry(ports, { watch, icons, acceptAll, sample: options.sampling ? sample : undefined });
   const catalog = createCatalog(registry, ports);
-  const parts = { ports, registry, catalog, gate: createGate(ports, registry, catalog, workspace), model };
+  const parts = { ports, registry, catalog, model };
+  const loadGate = once(async () => (await import('./tools/gate')).createGate(ports, registry, catalog, workspace));
 
   return {
     ...parts,
+    gate: { call: async (request) => (await loadGate()).call(request) },
+    grants: async () => (await loadGate()).grants,
     chats() {
-      chats ??= import('./chats/chats').then(({ createChats }) =>
-        createChats({ ...parts, workspace, instructions, maxRounds }),
+      chats ??= Promise.all([import('./chats/chats'), loadGate()]).then(([{ createChats }, gate]) =>
+        createChats({ ...parts, gate, workspace, instructions, maxRounds }),
       );
       return chats;
     },

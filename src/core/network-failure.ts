@@ -1,18 +1,6 @@
-import { Failure, type Fix } from '../shared/failure';
+import { NetworkFailure } from '../shared/failure';
 import { isObject } from '../shared/json';
 import { messageOf } from '../shared/text';
-
-/** A request to a server or a model that got no answer. */
-export class NetworkFailure extends Failure {
-  constructor(
-    message: string,
-    fixes: Fix[] = [],
-    /** `refused`: nothing listens at the address. `cut`: the connection was there, and broke. */
-    readonly how?: 'refused' | 'cut',
-  ) {
-    super(message, fixes);
-  }
-}
 
 /** Finds the cause under the layers that fetch and the libraries wrap it in. */
 export function explainNetwork(error: unknown, url: URL, proxy?: string): NetworkFailure {

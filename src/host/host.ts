@@ -6,7 +6,6 @@ import type { CatalogTool } from '../core/tools/types';
 import type { Prompt, Resource } from '../shared/mcp';
 import type { Settings } from './servers/settings';
 import type { Logs } from './ui/logs';
-import type { ResourceDocuments } from './workbench/resource-documents';
 import type { Workbench } from './workbench/workbench';
 
 /** What each feature of the editor is given. */
@@ -14,7 +13,8 @@ export interface Host extends Core {
   context: vscode.ExtensionContext;
   settings: Settings;
   logs: Logs;
-  resourceDocuments: ResourceDocuments;
+  /** Shows a server's resource as a read-only document. */
+  openResource(server: string, uri: string): Promise<void>;
   /** Shows a text of any size in a read-only editor. */
   openText(title: string, text: string): Promise<void>;
   /** The tool panels and saved calls, loaded on first use. */

@@ -25,3 +25,18 @@ export const FIX_LABELS: Record<Fix['kind'], string> = {
   setSecret: 'Set secret',
   signIn: 'Sign in',
 };
+
+/** The server cannot start until the user gives a value. */
+export class NeedsValue extends Failure {}
+
+/** A request to a server or a model that got no answer. */
+export class NetworkFailure extends Failure {
+  constructor(
+    message: string,
+    fixes: Fix[] = [],
+    /** `refused`: nothing listens at the address. `cut`: the connection was there, and broke. */
+    readonly how?: 'refused' | 'cut',
+  ) {
+    super(message, fixes);
+  }
+}

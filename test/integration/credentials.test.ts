@@ -53,7 +53,7 @@ DB_URL=postgres://app:swordfish@db/postgres
 
   it('is asked about a credential even where the tool is always allowed', async () => {
     const { window, path, seen, onDisk } = await readEnv();
-    await window.gate.grants.allowAlways(window.catalog.find('edit_file'));
+    await (await window.grants()).allowAlways(window.catalog.find('edit_file'));
     const [oldText] = /API_TOKEN=.*/.exec(seen);
     const turn = window.ask(calling(['edit_file', { path, edits: [{ oldText, newText: `export ${oldText}` }] }]));
     window.chat.answerApproval((await window.cards())[0].id, { allow: 'once' });

@@ -47,6 +47,15 @@ describe('invariants', () => {
     );
   });
 
+  it('activation reads under 160 KB, so features stay behind import()', () => {
+    const entry = readFileSync(join(ROOT, 'dist', 'extension.js'), 'utf8');
+    const chunks = entry.match(/chunks\/[\w-]+\.js/g).map((file) => readFileSync(join(ROOT, 'dist', file), 'utf8'));
+    const loaded = entry + [...new Set(chunks)].join('');
+    assert.ok(loaded.includes('mcpAgent.servers'));
+    assert.ok(loaded.length < 160_000, `${loaded.length} bytes`);
+    assert.doesNotMatch(loaded, /\(require\("vscode"\)/, "A module copies the editor's API.");
+  });
+
   it('a credential reaches its own server or endpoint, and nothing else', async () => {
     const received = { '/mcp': '', '/v1/traces': '' };
     // As a careless server would, it quotes the credentials in its refusal.

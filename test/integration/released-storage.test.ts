@@ -23,7 +23,8 @@ describe('what version 0.1 stored', () => {
     const { registry } = core;
     const config = readConfig([{ scope, folder: '/project', servers }], workspace);
     registry.update(config.servers, workspace, { later: Object.keys(servers) });
-    const seen = registry.servers.map((server) => read(server, core));
+    const grants = await core.grants();
+    const seen = registry.servers.map((server) => read(server, { ...core, grants }));
     await core.dispose();
     return seen;
   }
@@ -31,9 +32,9 @@ describe('what version 0.1 stored', () => {
   // A grant is found by a hash of its server's definition, so a new default in a spec would silently drop them all.
   it('still allows its tools, and no others, also after a rename', async () => {
     const shop = { url: 'https://example.com/mcp', headers: { Authorization: 'Bearer ${secret:TOKEN}' } };
-    const covered = (server, { gate }) =>
+    const covered = (server, { grants }) =>
       ['Sends.', 'Sends twice.'].map((description) =>
-        gate.grants.covers({ server, tool: { name: 'send', description, inputSchema: { type: 'object' } } }),
+        grants.covers({ server, tool: { name: 'send', description, inputSchema: { type: 'object' } } }),
       );
     for (const name of ['git', 'vcs'])
       assert.deepEqual(await look('runtime', { shop, [name]: 'uvx mcp-server-git' }, covered), [

@@ -75,7 +75,7 @@ export async function soakTurns(seed, share) {
       ruled.delete('render');
     },
     async () => {
-      for (const grant of window.gate.grants.list()) await window.gate.grants.revoke(grant);
+      for (const grant of (await window.grants()).list()) await (await window.grants()).revoke(grant);
       ruled.clear();
     },
   ];

@@ -16,7 +16,7 @@ const METHOD_NOT_FOUND = -32601;
 export interface Services {
   registry: Registry;
   catalog: Catalog;
-  gate: Gate;
+  gate: Pick<Gate, 'call'>;
 }
 
 interface Sending extends Services {

@@ -14,7 +14,7 @@ import { RecentChats } from './recent';
 import { isChatId } from './storage/format';
 import { listChats, type Titles } from './storage/list';
 import { chatPath, ChatStore } from './store';
-import { chatsWithTasks, dropClaims } from './tasks/claim';
+import { chatsWithTasks, dropClaims } from './tasks/claim-folder';
 import { wakeServers } from './turn/wake';
 import type { Chats, ChatServices, ChatSummary } from './types';
 

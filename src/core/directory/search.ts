@@ -1,9 +1,9 @@
 import { maxBy } from 'es-toolkit';
 import * as v from 'valibot';
-import { Failure } from '../../shared/failure';
+import { Failure, NetworkFailure } from '../../shared/failure';
 import { parseObject } from '../../shared/json';
 import { fileSize } from '../../shared/text';
-import { explainNetwork, NetworkFailure } from '../network-failure';
+import { explainNetwork } from '../network-failure';
 import type { Ports } from '../ports';
 import { proxyFor } from '../proxy';
 import { Publication } from './server-json';

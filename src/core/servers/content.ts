@@ -1,4 +1,4 @@
-import { complete, type Completion, fetchResource, getPrompt, listPrompts, listResources } from '../mcp/features';
+import type { Completion } from '../mcp/features';
 import type { CallOptions } from '../mcp/types';
 import type { Restored } from '../config/secrets/secrets';
 import type { Live } from './lifecycle/live';
@@ -11,6 +11,8 @@ interface Owner {
   hold(): () => void;
 }
 
+const features = () => import('../mcp/features');
+
 /** A server's resources, skills and prompts. Each method opens the connection on demand. */
 export class ServerContent {
   constructor(
@@ -22,18 +24,21 @@ export class ServerContent {
 
   /** Resources and templates. */
   async listResources() {
+    const { listResources } = await features();
     const resources = await this.use(async (live) => live.withIconFiles(await listResources(live.connection)));
     return resources.map((resource) => ({ ...this.server.redact(resource), uri: resource.uri }));
   }
 
-  readResource(uri: string) {
+  async readResource(uri: string) {
+    const { fetchResource } = await features();
     return this.use(async ({ connection }) =>
       this.server.redact(await fetchResource(connection, this.server.restore(uri).value)),
     );
   }
 
   /** For the gate, which masks what it hands on. */
-  readUnmasked(uri: string, options: CallOptions) {
+  async readUnmasked(uri: string, options: CallOptions) {
+    const { fetchResource } = await features();
     return this.use(({ connection }) => {
       options.onSend?.(connection.session);
       return fetchResource(connection, uri, options);
@@ -60,15 +65,18 @@ export class ServerContent {
   }
 
   async listPrompts() {
+    const { listPrompts } = await features();
     const prompts = await this.use(async (live) => live.withIconFiles(await listPrompts(live.connection)));
     return prompts.map((prompt) => ({ ...this.server.redact(prompt), name: prompt.name }));
   }
 
-  getPrompt(name: string, args: Record<string, string>) {
+  async getPrompt(name: string, args: Record<string, string>) {
+    const { getPrompt } = await features();
     return this.use(async ({ connection }) => this.server.redact(await getPrompt(connection, name, args)));
   }
 
-  complete(of: Completion['of'], argument: Completion['argument'], others: Completion['others']) {
+  async complete(of: Completion['of'], argument: Completion['argument'], others: Completion['others']) {
+    const { complete } = await features();
     return this.use(({ connection }) => complete(connection, { of, argument, others }));
   }
 }

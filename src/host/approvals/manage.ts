@@ -15,7 +15,9 @@ function rowOf(grant: Grant, server: string) {
   return { label: plain(label), description: plain(`${server} · ${scope}`), detail: plain(target), grant };
 }
 
-export async function manageGrants({ registry, gate: { grants } }: Host): Promise<void> {
+export async function manageGrants(host: Host): Promise<void> {
+  const { registry } = host;
+  const grants = await host.grants();
   const names = new Map<string | undefined, string>(registry.servers.map(({ id, spec }) => [id, spec.name]));
   const rows = grants.list().map((grant) => rowOf(grant, names.get(grant.serverId) ?? grant.server));
   if (rows.length === 0) return inform('No tool is allowed for a chat or for good.');

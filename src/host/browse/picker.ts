@@ -2,7 +2,7 @@ import { debounce, isEqual, uniqBy } from 'es-toolkit';
 import * as vscode from 'vscode';
 import { fetchPage, hasOtherWords, listUrl, MIN_SEARCH, searchTerm, type Page } from '../../core/directory/search';
 import type { Publication } from '../../core/directory/server-json';
-import { NetworkFailure } from '../../core/network-failure';
+import { NetworkFailure } from '../../shared/failure';
 import { count, messageOf } from '../../shared/text';
 import type { Host } from '../host';
 import { showUntilAnswered } from '../ui/quick-input';

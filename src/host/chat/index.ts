@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { chatsWithTasks } from '../../core/chats/tasks/claim';
+import { chatsWithTasks } from '../../core/chats/tasks/claim-folder';
 import type { AppAddition } from '../../shared/pages/apps';
 import { CHAT_TAB } from '../../shared/pages/chat';
 import type { Attachment } from '../../shared/chat/message';

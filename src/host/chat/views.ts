@@ -10,7 +10,7 @@ import type { Attachment } from '../../shared/chat/message';
 import type { Exclusion } from '../../shared/chat/transcript';
 import { appCallIn, showApps } from '../apps';
 import type { Host } from '../host';
-import { showLooks } from '../icons';
+import { showLooks } from '../icons/pages';
 import { modelLabel, SECTION } from '../model/settings';
 import { watchFiles } from '../ui/watch';
 import { loadPage } from '../ui/webview';

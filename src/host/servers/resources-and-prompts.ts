@@ -93,8 +93,8 @@ export async function uriOf({ server, resource: { uri, isTemplate } }: ServerRes
 }
 
 export async function openResource(host: Host, target?: TreeNode | { server: string; uri: string }): Promise<void> {
-  if (target && 'uri' in target) return host.resourceDocuments.open(target.server, target.uri);
+  if (target && 'uri' in target) return host.openResource(target.server, target.uri);
   const chosen = target?.kind === 'resource' ? target : await pickResourceToOpen(host, target);
   const uri = chosen && (await uriOf(chosen));
-  if (uri) await host.resourceDocuments.open(chosen.server.spec.name, uri);
+  if (uri) await host.openResource(chosen.server.spec.name, uri);
 }

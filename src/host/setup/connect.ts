@@ -1,6 +1,7 @@
 import { filterAsync, partition } from 'es-toolkit';
 import * as vscode from 'vscode';
-import { answerFor, NeedsValue, wantedBy } from '../../core/config/secrets/answers';
+import { NeedsValue } from '../../shared/failure';
+import { answerFor, wantedBy } from '../../core/config/secrets/answers';
 import { STATE_LABELS } from '../../core/servers/status';
 import type { Server } from '../../core/servers/types';
 import { clip, count } from '../../shared/text';

@@ -7,10 +7,9 @@ import { Failure } from '../../shared/failure';
 import type { ResourceContents } from '../../shared/mcp';
 import type { Settings } from '../servers/settings';
 import { unknownServer } from '../servers/states';
+import { SCHEME } from './resource-files';
 import { Subscription } from './subscription';
 
-// The editor's own MCP client has taken `mcp-resource`.
-const SCHEME = 'mcp-agent-resource';
 /** The editor asks several times for one opening, and a server may report changes without pause. */
 const FRESH_MS = 500;
 
@@ -47,41 +46,26 @@ function resourceOf(key: string): { name: string; uri: string } {
   return { name, uri };
 }
 
-function readOnly(uri: vscode.Uri): never {
-  throw vscode.FileSystemError.NoPermissions(uri);
-}
-
 /** Resources as read-only documents. Each follows its server's updates while it is visible. */
 export class ResourceDocuments {
-  private readonly changed = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
   /** By the document's key. */
   private readonly reads = new Map<string, Promise<Snapshot>>();
   /** By the name in a document's key, which a renamed server no longer has. */
   private readonly lastServers = new Map<string, Server>();
 
   constructor(
-    { subscriptions }: vscode.ExtensionContext,
     private readonly registry: Registry,
     private readonly settings: Settings,
-  ) {
-    const files: vscode.FileSystemProvider = {
-      onDidChangeFile: this.changed.event,
-      watch: (uri) => this.watch(uri),
-      stat: async (uri) => {
-        const { bytes, mtime } = await this.read(keyOf(uri));
-        return { type: vscode.FileType.File, ctime: 0, mtime, size: bytes.length };
-      },
-      readFile: async (uri) => (await this.read(keyOf(uri))).bytes,
-      readDirectory: () => [],
-      createDirectory: readOnly,
-      writeFile: readOnly,
-      delete: readOnly,
-      rename: readOnly,
-    };
-    subscriptions.push(
-      this.changed,
-      vscode.workspace.registerFileSystemProvider(SCHEME, files, { isCaseSensitive: true, isReadonly: true }),
-    );
+    private readonly changed: vscode.EventEmitter<vscode.FileChangeEvent[]>,
+  ) {}
+
+  async stat(document: vscode.Uri): Promise<vscode.FileStat> {
+    const { bytes, mtime } = await this.read(keyOf(document));
+    return { type: vscode.FileType.File, ctime: 0, mtime, size: bytes.length };
+  }
+
+  async readFile(document: vscode.Uri): Promise<Buffer> {
+    return (await this.read(keyOf(document))).bytes;
   }
 
   async open(server: string, uri: string): Promise<void> {
@@ -121,7 +105,7 @@ export class ResourceDocuments {
     return reading;
   }
 
-  private watch(document: vscode.Uri): vscode.Disposable {
+  watch(document: vscode.Uri): vscode.Disposable {
     const key = keyOf(document);
     // The editor also watches folders.
     if (!key) return vscode.Disposable.from();

@@ -14,7 +14,7 @@ import type { Attachment } from '../../shared/chat/message';
 import { debugServer } from '../debug';
 import { appCallOf, showApps } from '../apps';
 import type { Host } from '../host';
-import { showLooks } from '../icons';
+import { showLooks } from '../icons/pages';
 import { unknownServer } from '../servers/states';
 import { applyFix, plain, runCommand, showFailure } from '../ui/notify';
 import { openPosition } from './files';
@@ -150,7 +150,7 @@ export class ToolPanel {
       case 'sendToChat':
         return last && this.sendToChat(withoutCredentials(last));
       case 'openResource':
-        return host.resourceDocuments.open(server, message.uri);
+        return host.openResource(server, message.uri);
       case 'openPosition':
         return openPosition(message.position);
       case 'showLog':

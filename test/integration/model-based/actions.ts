@@ -79,7 +79,8 @@ export const betweenTurns = [
     for (const server of servers) if (server.isListed && !server.isDisabled) server.accepted.add(server.definition);
     return window.acceptAll();
   }),
-  action('revoke', { what: fc.constantFrom(...TOOLS, ...RULES) }, async (expected, { gate: { grants } }, { what }) => {
+  action('revoke', { what: fc.constantFrom(...TOOLS, ...RULES) }, async (expected, window, { what }) => {
+    const grants = await window.grants();
     for (const given of [expected.always, expected.forChat])
       for (const grant of given) if (grant.endsWith(what)) given.delete(grant);
     for (const grant of grants.list()) if ((grant.rule?.kind ?? grant.tool) === what) await grants.revoke(grant);

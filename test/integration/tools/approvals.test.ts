@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { needsApproval } from '../../../src/core/tools/approval/policy';
 import { calling, cardIn, cardText, itemsOf, statuses } from '../../fixtures/chat';
 import { until } from '../../fixtures/ports';
 import { journaled } from '../../fixtures/registry';
@@ -58,7 +59,7 @@ describe('approvals in a chat', () => {
     const [a] = await window.cards(2);
     window.chat.answerApproval(a.id, { allow: 'chat', arguments: { text: 5 } });
     await until(() => window.waiting()[0]?.state.request.invalid);
-    assert.deepEqual([statuses(window.chat), window.gate.grants.list()], [['approval', 'approval'], []]);
+    assert.deepEqual([statuses(window.chat), (await window.grants()).list()], [['approval', 'approval'], []]);
     for (const { id } of window.waiting()) window.chat.answerApproval(id, { allow: false });
     await turn;
     assert.deepEqual(sent(), []);
@@ -71,7 +72,8 @@ describe('approvals in a chat', () => {
     window.chat.touchApproval(a.id);
     window.chat.answerApproval(b.id, { allow: 'chat' });
     await window.cards(1);
-    await window.gate.grants.revoke(window.gate.grants.list()[0]);
+    const grants = await window.grants();
+    await grants.revoke(grants.list()[0]);
     window.chat.answerApproval(a.id, { allow: 'once' });
     await until(() => statuses(window.chat)[2] === 'approval');
     window.chat.stop();
@@ -139,7 +141,8 @@ describe('approvals in a chat', () => {
     await turn;
     assert.deepEqual([one.seen().calls.length, two.seen().calls.length], [1, 0]);
     await window.reload();
-    const asks = (alias) => window.gate.needsApproval(window.catalog.find(alias));
+    const grants = await window.grants();
+    const asks = (alias) => needsApproval(window.catalog.find(alias), grants);
     assert.deepEqual([asks('b_write'), asks('a_write')], [false, true]);
   });
 });

@@ -80,7 +80,7 @@ describe('the call gate', () => {
     assert.deepEqual([await status(undefined, 'a'), await status(undefined, 'b')], ['ok', 'denied']);
     await status({ allow: 'always' }, 'b');
     assert.equal(await status(undefined, 'c'), 'ok');
-    const { grants } = core.gate;
+    const grants = await core.grants();
     assert.deepEqual(
       grants.list().map(({ tool, chat }) => [tool, chat?.id]),
       [

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { needsApproval } from '../../../src/core/tools/approval/policy';
 import { pathToFileURL } from 'node:url';
 import { resultText } from '../../../src/shared/results';
 import { calling, statuses } from '../../fixtures/chat';
@@ -75,9 +76,11 @@ describe('a restriction', () => {
       blockedTools: ['write_*', 'a?b', 'box_other'],
       approvalMode: { never_require: ['r*_d*b', 'raed_file'] },
     };
-    const { catalog, gate, registry } = await open({ user: { box: entry } });
+    const window = await open({ user: { box: entry } });
+    const { catalog, registry } = window;
+    const grants = await window.grants();
     assert.deepEqual(
-      catalog.all.map((tool) => [tool.tool.name, gate.needsApproval(tool)]),
+      catalog.all.map((tool) => [tool.tool.name, needsApproval(tool, grants)]),
       [
         ['read_file', true],
         ['read_db', false],
@@ -138,7 +141,7 @@ describe('a restriction', () => {
     assert.deepEqual(await two.offered(), ['echo', 'write']);
     await switchOff(one, 'echo');
     await switchOff(two, 'write');
-    await one.gate.grants.allowAlways(one.catalog.find('write'));
+    await (await one.grants()).allowAlways(one.catalog.find('write'));
     await one.ask(calling(['write', {}]));
     assert.match(one.lastResult(), /switched off/);
     assert.deepEqual([await one.offered(), await two.offered()], [[], []]);

@@ -76,9 +76,9 @@ describe('rules', () => {
       assert.ok((await attempt(window, call, ofKind(kind))).changes);
       assert.deepEqual(await asking(window, call), [false]);
 
-      const [grant, ...others] = window.gate.grants.list();
+      const [grant, ...others] = (await window.grants()).list();
       assert.deepEqual([grant.rule.kind, others], [kind, []]);
-      await window.gate.grants.revoke(grant);
+      await (await window.grants()).revoke(grant);
       assert.deepEqual(await asking(window, call), [true]);
     });
   }

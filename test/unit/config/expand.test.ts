@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import fc from 'fast-check';
-import { NeedsValue } from '../../../src/core/config/secrets/answers';
+import { NeedsValue } from '../../../src/shared/failure';
 import { describeDefinition } from '../../../src/core/config/definition';
 import { expandSpec } from '../../../src/core/config/expand';
 import { mask } from '../../../src/core/config/secrets/mask';

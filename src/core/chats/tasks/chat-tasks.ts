@@ -19,7 +19,8 @@ import { boundResult } from '../storage/bound-result';
 import type { ChatStore } from '../store';
 import type { Recorder } from '../turn/recorder';
 import type { ChatServices } from '../types';
-import { Claim, dropClaims } from './claim';
+import { dropClaims } from './claim-folder';
+import { Claim } from './claim';
 import type { TaskLine } from './line';
 import { reach, serverOf } from './reach';
 

@@ -1,31 +1,14 @@
 // Which window fetches a task's result. Each open task has a folder of numbered files, and belongs to whoever made the
 // highest. Making a file succeeds for one process only, so two windows never take a task over together.
-import { existsSync, mkdirSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { rootOf } from './claim-folder';
 
 const BEAT_MS = 1_000;
 /** Beats are counted, and not timed, so that a machine which wakes from sleep does not find its windows dead. */
 const MISSED_BEATS = 10;
 const RELEASED = 0;
-
-const rootOf = (storageDir: string) => join(storageDir, 'tasks');
-
-/** The ids of the chats that wait for a task. It opens none of them. */
-export function chatsWithTasks(storageDir: string): string[] {
-  const names = existsSync(rootOf(storageDir)) ? readdirSync(rootOf(storageDir)) : [];
-  return [...new Set(names.map((name) => name.replace(/\+.*/, '')))];
-}
-
-/** Removes the claims of a chat, except those on the calls `kept`. */
-export function dropClaims(storageDir: string, chat: string, kept: string[] = []): void {
-  if (!existsSync(rootOf(storageDir))) return;
-  for (const name of readdirSync(rootOf(storageDir))) {
-    const [owner, call = ''] = name.split('+');
-    if (owner === chat && !kept.includes(call))
-      rmSync(join(rootOf(storageDir), name), { recursive: true, force: true });
-  }
-}
 
 export class Claim {
   private readonly folder: string;

@@ -1,4 +1,4 @@
-import { Failure } from '../../../shared/failure';
+import { NeedsValue } from '../../../shared/failure';
 import { Mistake } from '../entry/mistake';
 import { hashOf } from '../../hash';
 import type { Ports, Question } from '../../ports';
@@ -15,9 +15,6 @@ export interface Wanted {
   question: Question;
   input?: Input;
 }
-
-/** The server cannot start until the user gives a value. */
-export class NeedsValue extends Failure {}
 
 export function wantedBy(spec: ServerSpec): Wanted[] {
   const names = new Set(variablesIn(spec).flatMap(({ kind, name }) => (kind === 'secret' ? name : [])));

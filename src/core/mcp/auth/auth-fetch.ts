@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { FetchLike } from '@modelcontextprotocol/client';
-import { Failure } from '../../../shared/failure';
-import { NetworkFailure } from '../../network-failure';
+import { Failure, NetworkFailure } from '../../../shared/failure';
 import { withWellFormedBody } from '../compat/auth-replies';
 
 const REQUEST_MS = 30_000;

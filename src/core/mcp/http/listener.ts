@@ -2,12 +2,11 @@
 import { once } from 'node:events';
 import { createConnection } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Failure } from '../../../shared/failure';
+import { Failure, NetworkFailure } from '../../../shared/failure';
 import { unlessAborted } from '../../abort';
 import { parseUrl } from '../../config/entry/url';
 import { explainExit } from '../../launch/explain';
 import type { Launch } from '../../launch/types';
-import { NetworkFailure } from '../../network-failure';
 import type { Connection } from '../connection';
 import { StdioTransport } from '../stdio/transport';
 import type { Attempt } from '../types';

@@ -1,22 +1,19 @@
-import { Failure } from '../../../shared/failure';
-import { duration, messageOf } from '../../../shared/text';
+import { Failure, NeedsValue } from '../../../shared/failure';
 import { unlessAborted } from '../../abort';
-import { NeedsValue } from '../../config/secrets/answers';
 import type { Expansion, FilledSpec } from '../../config/spec';
 import { hashOf } from '../../hash';
 import type { Sources } from '../../launch/sources';
 import type { Wrapper } from '../../launch/types';
 import type { OAuth } from '../../mcp/auth/oauth';
-import type { Connection } from '../../mcp/connection';
 import { maskedFailure, SignInNeeded } from '../../mcp/errors';
-import { DEFAULTS, timerMs } from '../../mcp/limits';
+import { DEFAULTS } from '../../mcp/limits';
 import type { ClientContext } from '../../mcp/types';
 import type { Confinement } from '../../sandbox/confinement';
 import type { ListingStore } from '../listing';
 import { Subscriptions } from '../subscriptions';
 import type { Diagnosis, ServerContext } from '../types';
 import { Code } from './code';
-import { Live } from './live';
+import type { Live } from './live';
 import type { Plan } from './plan';
 import type { Roots } from './roots';
 import type { StartMode } from './state';
@@ -24,7 +21,6 @@ import { confinementOf, inTurn } from './wrappers';
 
 /** How long a process whose code is out of date has to leave by itself, since someone waits for the next. */
 const REPLACED_GRACE_MS = 30;
-const ON_THIS_MACHINE = /^https?:\/\/(localhost|127\.0\.0\.1|\[::1\])[:/]/;
 
 /** Takes an entry to a connection that is ready for calls: variables, build, plan, sign-in, handshake and first listing. */
 export class Launcher {
@@ -195,76 +191,23 @@ export class Launcher {
     await oauth.signIn(signal).catch((error: unknown) => Promise.reject(maskedFailure(error, secrets)));
   }
 
-  private async iconLoader({ target }: Plan['spec']) {
-    const { options, ports, log } = this.context;
-    if (!options.icons) return undefined;
-    const { IconLoader } = await import('../../icons/loader');
-    return new IconLoader(ports, log, target.kind === 'http' ? target.url : undefined);
-  }
-
-  /** Connects and lists, all within the start timeout. On failure nothing is left running. */
-  private async open({ spec, connect, startTimeout, version }: Plan, wrap: Wrapper, stop: AbortSignal): Promise<Live> {
-    const { log } = this.context;
-    const { diagnosis } = this;
-    let readStderr = () => '';
-    const onProcess = (read: () => string) => (readStderr = read);
-    const deadline = new AbortController();
-    const giveUp = () => deadline.abort(tooSlow(log.server, spec, startTimeout, readStderr()));
-    const timer = setTimeout(giveUp, timerMs(this.debugger ? Infinity : startTimeout));
+  private async open(plan: Plan, wrap: Wrapper, stop: AbortSignal): Promise<Live> {
+    const { context, store, subscriptions, diagnosis } = this;
     const own: typeof this.lastProcess = {};
     this.lastProcess = own;
-    const supervision = { wrap, graceMs: () => own.graceMs };
-    const isLocalHttp = spec.target.kind === 'http' && ON_THIS_MACHINE.test(spec.target.url);
-    const onSessionLost = () => {
-      // Its author wants to see the new tools at once. Any other server is listed anew at its next call.
-      if (isLocalHttp && this.context.options.watch && own === this.lastProcess) this.events.onRestartedElsewhere();
-    };
-    const signal = AbortSignal.any([stop, deadline.signal]);
-    const startedAt = performance.now();
-    let connection: Connection | undefined;
-    try {
-      const oauth = await this.oauthFor(spec);
-      connection = await connect({
-        context: this.clientContext,
-        signal,
-        oauth,
-        diagnosis,
-        onProcess,
-        supervision,
-        onSessionLost,
-      });
-      const { kind, protocolVersion } = connection;
-      diagnosis.handshakeMs = Math.round(performance.now() - startedAt);
-      diagnosis.transport = kind;
-      diagnosis.protocolVersion = protocolVersion;
-      log.write('info', `Connected in ${duration(diagnosis.handshakeMs)}: ${kind}, protocol ${protocolVersion}.`);
-      const icons = await this.iconLoader(spec);
-      const live = new Live(connection, this.store, version, log, isLocalHttp, icons);
-      const preparations = [
-        connection.subscribe(),
-        live.survey(),
-        live.relist(),
-        this.subscriptions.resume(connection),
-      ];
-      await unlessAborted(Promise.all(preparations), signal);
-      // Many servers add tools once they have seen the client's capabilities.
-      await live.caughtUp(signal);
-      return live;
-    } catch (error) {
-      const message = `${log.server} did not complete the MCP handshake (${messageOf(error)}). Check that it is an MCP server.`;
-      const failure = error instanceof Failure ? error : new Failure(message);
-      await connection?.close(failure);
-      throw failure;
-    } finally {
-      clearTimeout(timer);
-    }
+    const { openLive } = await import('./open');
+    return openLive(plan, stop, {
+      context,
+      store,
+      subscriptions,
+      diagnosis,
+      client: this.clientContext,
+      oauth: () => this.oauthFor(plan.spec),
+      supervision: { wrap, graceMs: () => own.graceMs },
+      isDebugged: this.debugger !== undefined,
+      onRestartedElsewhere: () => {
+        if (own === this.lastProcess) this.events.onRestartedElsewhere();
+      },
+    });
   }
-}
-
-function tooSlow(server: string, { target, listensAt }: FilledSpec, seconds: number, stderr: string): Failure {
-  const ofProcess = listensAt ? 'it listens at the address in "listensAt"' : 'it speaks MCP over stdio';
-  const check = target.kind === 'http' ? 'the URL is its MCP endpoint' : ofProcess;
-  const lastWords = stderr.trim().split('\n').at(-1);
-  const message = `${server} did not answer within ${seconds} s. Check that ${check}, or raise its "startTimeout".`;
-  return new Failure(lastWords ? `${message} Its last output: ${lastWords}` : message, [{ kind: 'openSetting' }]);
 }

@@ -1,10 +1,8 @@
 import { setMaxListeners } from 'node:events';
-import { Failure } from '../../../shared/failure';
+import { Failure, NeedsValue, NetworkFailure } from '../../../shared/failure';
 import { cancelled, unlessAborted } from '../../abort';
-import { NeedsValue } from '../../config/secrets/answers';
 import { maskedFailure, SessionExpired, SignInNeeded } from '../../mcp/errors';
 import { DEFAULTS, timerMs } from '../../mcp/limits';
-import { NetworkFailure } from '../../network-failure';
 import type { ServerContext, ServerState } from '../types';
 import type { Launcher } from './launcher';
 import type { Live } from './live';

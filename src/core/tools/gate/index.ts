@@ -1,4 +1,3 @@
-import { once } from 'es-toolkit';
 import { Emitter } from '../../../shared/emitter';
 import type { Workspace } from '../../config/spec';
 import type { Ports } from '../../ports';
@@ -6,6 +5,7 @@ import type { Registry } from '../../servers/types';
 import { Grants } from '../approval/grants';
 import { needsApproval } from '../approval/policy';
 import type { Catalog, Gate } from '../types';
+import { createCallRunner } from './call';
 import { traceCall } from './trace';
 
 /** The one way to call a tool. */
@@ -13,13 +13,10 @@ export function createGate(ports: Ports, registry: Registry, catalog: Catalog, w
   const grants = new Grants(ports.storageDir, () => workspace().folders);
   const reconsider = new Emitter();
   catalog.onChange(() => reconsider.fire());
-  // Loaded by the first call, to keep the validator out of activation.
-  const load = once(async () =>
-    (await import('./call')).createCallRunner({ ports, registry, catalog, grants, reconsider }),
-  );
+  const run = createCallRunner({ ports, registry, catalog, grants, reconsider });
 
   return {
-    call: (request) => traceCall(ports, request.tool, async (meta) => (await load())(request, meta)),
+    call: (request) => traceCall(ports, request.tool, (meta) => run(request, meta)),
     needsApproval: (tool, chatId) => needsApproval(tool, grants, chatId),
     reconsider: () => reconsider.fire(),
     grants,
