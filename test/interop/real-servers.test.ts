@@ -151,7 +151,6 @@ describe('servers from the registries', function () {
 
   it('follows a resource of mcp 2', async () => {
     const { real, call } = await open(terminalEnv(), script('on_mcp2.py'));
-    assert.equal((await real.diagnose()).protocolVersion, '2026-07-28');
     let updates = 0;
     await real.content.followResource('note://one', () => updates++);
     await call('touch', {});
@@ -163,6 +162,17 @@ describe('servers from the registries', function () {
     for (const entry of ['server.py', 'python -c "import server"']) {
       const { call } = await open(terminalEnv(), entry, project);
       assert.equal(await call('ask_name', {}), 'decline');
+    }
+  });
+
+  it('gives mcp 2 the revision that a tool turns out to need', async () => {
+    const { call, core } = await open(terminalEnv(), 'server.py', projectWith('asking_mcp2.py', 'mcp==2.4.1'));
+    for (const [tool, advice] of [
+      ['ask_anew', /need protocol 2026-07-28/],
+      ['ask_name', /need an older revision/],
+    ]) {
+      assert.match((await core.call(tool)).message, advice);
+      assert.equal(await call(tool, {}), 'decline');
     }
   });
 

@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
-import { readFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { CLOSING } from '../../src/core/tasks';
 import { resultText } from '../../src/shared/results';
 import { openCore } from '../fixtures/core';
@@ -48,11 +47,12 @@ describe("fastmcp's tasks", function () {
     });
   }
 
-  it('say why they cannot run where a script also asks in the older way', async () => {
-    const folder = tempDir({ 'server.py': `# ctx.elicit(\n${readFileSync(SCRIPT, 'utf8')}` });
-    const { call } = await open({ command: python, args: [join(folder, 'server.py')] });
-    assert.match(textOf(await call('bake', { seconds: 0 })), /only as a task of protocol 2026-07-28.+ctx.elicit/);
-    assert.equal(textOf(await call('add', { a: 2, b: 3 })), '5');
+  it('run again after a tool has needed the older revision', async () => {
+    const { call } = await open({ command: python, args: [SCRIPT] });
+    assert.match(textOf(await call('ask')), /need an older revision/);
+    assert.equal(textOf(await call('ask')), 'decline');
+    assert.match(textOf(await call('bake', { seconds: 0 })), /need protocol 2026-07-28[^]*only as a task/);
+    assert.equal(textOf(await call('bake', { seconds: 0 })), 'Baked');
   });
 
   for (const [how, reason, ending] of [

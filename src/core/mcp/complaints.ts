@@ -20,7 +20,10 @@ export const saysToolIsUnknown = matcher(
 );
 
 /** The Python libraries' words for a tool that puts its question in the way that 2026-07-28 removed. */
-export const saysQuestionsCannotBeSent = matcher(
+export const saysOlderIsNeeded = matcher(
   /no back-channel for server-initiated requests/,
   /server-initiated requests is unavailable/,
 );
+
+/** And for one that puts it in the way that 2026-07-28 brought. Plain mcp 2 says no more than that it is invalid. */
+export const saysNewestIsNeeded = matcher(/only exists at MCP 2026-07-28/, /: Handler returned an invalid result$/);

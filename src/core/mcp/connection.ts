@@ -1,41 +1,35 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type Client,
   LOG_LEVEL_META_KEY,
-  MissingRequiredClientCapabilityError,
   ProtocolError,
   ProtocolErrorCode,
   type ServerCapabilities,
-  UrlElicitationRequiredError,
 } from '@modelcontextprotocol/client';
 import { Emitter } from '../../shared/emitter';
 import { ErrorReply } from '../../shared/error-reply';
 import { Failure } from '../../shared/failure';
 import { isObject, type JsonObject } from '../../shared/json';
-import { isReadOnly, type Tool, type ToolResult } from '../../shared/mcp';
+import type { Tool, ToolResult } from '../../shared/mcp';
 import { messageOf } from '../../shared/text';
 import type { HttpSession, TaskHandle } from '../tasks';
-import { elicit } from './client';
-import { ASKER } from './compat/asker';
+import { Changes } from './changes';
 import { capabilitiesIn } from './compat/greeting';
-import { listen } from './compat/listen';
 import { paramHeaders } from './compat/param-headers';
 import { requestUnchecked } from './compat/results';
 import type { Wire } from './compat/wire';
-import { saysQuestionsCannotBeSent, saysSessionIsLost, saysToolIsUnknown } from './complaints';
+import { saysNewestIsNeeded, saysOlderIsNeeded, saysToolIsUnknown } from './complaints';
 import { maskedFailure, SessionExpired, SignInNeeded } from './errors';
+import { explainReply, TaskRequired } from './explain';
 import { readResult } from './lenient';
 import { FOREVER_MS, LIMITS } from './limits';
 import type { KnownOpening } from './opening';
 import type { Request } from './requests';
 import type { CallOutput } from './stdio/call-output';
-import { declaresTasks, offersTask } from './tasks/protocol';
+import { offersTask } from './tasks/protocol';
 import { Tasks } from './tasks/tasks';
 import type { CallOptions, ClientContext, TransportKind } from './types';
 
-/** Over HTTP a list change travels on another stream than the result of the call that caused it. */
-const LIST_CHANGE_GRACE_MS = 5;
 const HEADER_MISMATCH = -32020;
 /** A call that was made as listed gets these when its tool has gone or changed. */
 const STALE_LIST: number[] = [ProtocolErrorCode.MethodNotFound, ProtocolErrorCode.InvalidParams, HEADER_MISMATCH];
@@ -47,6 +41,8 @@ export interface Channel {
   kind: TransportKind;
   known: KnownOpening;
   output?: CallOutput;
+  /** The server would report changes only under 2026-07-28, which it did not get. */
+  needsPolling?: boolean;
   /** Why the wire ended, when we did not end it. */
   explainEnd(): Failure;
   /** Says what an error of this transport means, if it knows. */
@@ -76,9 +72,10 @@ export class Connection {
   /** Resolves at an end that `close` did not cause. */
   readonly lost: Promise<Failure>;
   readonly tasks: Tasks;
+  /** A tool needs another revision, so later requests are to go to a new connection. */
+  isSpent = false;
+  private readonly changes: Changes;
   private endedBy?: Failure;
-  /** Later requests are to go to a new connection. */
-  private isSpent = false;
   private progressRate = { second: 0, count: 0 };
 
   constructor(
@@ -95,8 +92,8 @@ export class Connection {
     this.isModern = client.getProtocolEra() === 'modern';
     this.mirrorsParams = this.isModern && this.kind === 'streamable';
     this.session = this.mirrorsParams ? 'none' : randomUUID().slice(-12);
-    wire.notifications.on(({ method, params }) => this.notified(method, params));
-    wire.gaps.on(this.catchUp);
+    wire.notifications.on(({ method, params }) => method === 'notifications/progress' && this.progressed(params));
+    this.changes = new Changes(this, channel, this.ignore);
     this.tasks = new Tasks(this, channel, context);
     this.lost = new Promise((resolve) => {
       const onEnd = () => {
@@ -173,14 +170,12 @@ export class Connection {
       .then((first) => this.tasks.resultOf(first, options, token))
       .finally(output?.end);
     const answer = await answering.catch(async (error: unknown) => {
-      if (error instanceof ErrorReply) await this.heed(error.message, error.code);
+      if (error instanceof ErrorReply) await this.heed(error);
       throw error;
     });
     const result = readResult(answer);
-    if (result.isError && result.content[0]?.type === 'text') await this.heed(result.content[0].text);
-    if (this.kind === 'streamable' && this.capabilities.tools?.listChanged && !isReadOnly(tool)) {
-      await sleep(LIST_CHANGE_GRACE_MS);
-    }
+    if (result.isError && result.content[0]?.type === 'text') await this.heed({ message: result.content[0].text });
+    await this.changes.afterCall(tool);
     return result;
   }
 
@@ -189,34 +184,15 @@ export class Connection {
   }
 
   /** Asks for log messages and list changes. A server that refuses still works. */
-  async subscribe(): Promise<void> {
-    const { logging, tools, resources, prompts } = this.capabilities;
-    if (!this.isModern) {
-      if (logging) this.request('logging/setLevel', { level: this.logLevel }).catch(this.ignore);
-      return;
-    }
-    const filter = {
-      ...(tools?.listChanged && { toolsListChanged: true }),
-      ...(resources?.listChanged && { resourcesListChanged: true }),
-      ...(prompts?.listChanged && { promptsListChanged: true }),
-    };
-    if (Object.keys(filter).length === 0) return;
-    const { client, wire } = this.channel;
-    await listen(client, filter, { signal: wire.ended, onGap: this.catchUp, onError: this.ignore }).catch(this.ignore);
+  subscribe(): Promise<void> {
+    if (!this.isModern && this.capabilities.logging)
+      this.request('logging/setLevel', { level: this.logLevel }).catch(this.ignore);
+    return this.changes.followLists();
   }
 
   /** Reports the resource in `resourceUpdates` until the signal aborts. */
-  async subscribeTo(uri: string, signal: AbortSignal): Promise<void> {
-    const { client, wire } = this.channel;
-    if (!this.capabilities.resources?.subscribe) throw new Failure(`${this.name} does not report changes.`);
-    if (this.isModern) {
-      const onGap = () => this.resourceUpdates.fire(uri);
-      const options = { signal: AbortSignal.any([signal, wire.ended]), onGap, onError: this.ignore };
-      return listen(client, { resourceSubscriptions: [uri] }, options);
-    }
-    const unsubscribe = () => void this.request('resources/unsubscribe', { uri }).catch(this.ignore);
-    signal.addEventListener('abort', unsubscribe, { signal: wire.ended });
-    await this.request('resources/subscribe', { uri });
+  subscribeTo(uri: string, signal: AbortSignal): Promise<void> {
+    return this.changes.followResource(uri, signal);
   }
 
   rootsChanged(): void {
@@ -231,20 +207,6 @@ export class Connection {
     if (this.isOpen) this.context.log.relay('debug', messageOf(error));
   };
 
-  private readonly catchUp = (): void => {
-    const { tools, resources, prompts } = this.capabilities;
-    if (tools?.listChanged) this.listChanges.fire('tools');
-    if (resources?.listChanged || prompts?.listChanged) this.listChanges.fire('others');
-    if (!this.isModern) this.resourceUpdates.fire(undefined);
-  };
-
-  private notified(method: string, params: JsonObject): void {
-    if (method === 'notifications/progress') this.progressed(params);
-    else if (method === 'notifications/resources/updated') this.resourceUpdates.fire(String(params.uri));
-    else if (method === 'notifications/tools/list_changed') this.listChanges.fire('tools');
-    else if (/\/(resources|prompts)\/list_changed$/.test(method)) this.listChanges.fire('others');
-  }
-
   private progressed(params: JsonObject): void {
     const second = Math.floor(performance.now() / 1000);
     if (second !== this.progressRate.second) this.progressRate = { second, count: 0 };
@@ -255,26 +217,21 @@ export class Connection {
   }
 
   /** Draws the lessons of a failed call for later ones. */
-  private async heed(complaint: string, code = 0): Promise<void> {
-    if (STALE_LIST.includes(code) || saysToolIsUnknown(complaint)) this.listChanges.fire('tools');
+  private async heed(complaint: { message: string; code?: number }): Promise<void> {
+    const { message, code = 0 } = complaint;
+    if (STALE_LIST.includes(code) || saysToolIsUnknown(message)) this.listChanges.fire('tools');
+    const needsOther = this.isModern
+      ? saysOlderIsNeeded(message)
+      : complaint instanceof TaskRequired || saysNewestIsNeeded(message);
     const { known } = this.channel;
-    if (!this.isModern || !saysQuestionsCannotBeSent(complaint)) return;
-    // Once it is known, only a server that refuses `initialize` still gets the newest revision.
-    if (known.get() === 'initialize' && !this.isSpent) return;
+    const opening = this.isModern ? 'initialize' : 'discover';
+    // If that opening was known already, the server has refused it.
+    if (!needsOther || (known.get() === opening && !this.isSpent)) return;
     this.isSpent = true;
-    await known.set('initialize');
-    const advice = `This tool needs an older revision of the protocol, which ${this.name} gets from now on. It may have begun its work, so check that before you call it again.`;
-    throw maskedFailure(new Failure(`${advice}\n${complaint}`), this.context.secrets);
-  }
-
-  /** Some servers report a lost session like any error. It is one if a harmless request gets the same. */
-  private async isSessionRefused(error: ProtocolError, { signal, hasBegun }: Request): Promise<boolean> {
-    if (this.kind === 'stdio' || this.isModern || !saysSessionIsLost(error.message)) return false;
-    const probe = requestUnchecked(this.channel.client, { method: 'tools/list', params: {} }, { signal });
-    const refusal = await probe.catch((second: unknown) => second);
-    const isAlike =
-      refusal instanceof ProtocolError && refusal.code === error.code && refusal.message === error.message;
-    return isAlike && !hasBegun;
+    await known.set(opening);
+    const revision = this.isModern ? 'an older revision of the protocol' : 'protocol 2026-07-28';
+    const advice = `This tool seems to need ${revision}, which ${this.name} gets from now on. It may have begun its work, so check that before you call it again.`;
+    throw maskedFailure(new Failure(`${advice}\n${message}`), this.context.secrets);
   }
 
   private async explain(error: unknown, request: Request): Promise<unknown> {
@@ -283,28 +240,7 @@ export class Connection {
       // A plain Failure keeps it from being sent again.
       return request.hasBegun ? new Failure(error.message, error.fixes) : error;
     }
-    if (!(error instanceof ProtocolError)) return this.endedBy ?? this.channel.explain?.(error) ?? error;
-    if (error.data instanceof Failure) return error.data;
-    if (await this.isSessionRefused(error, request)) return new SessionExpired(this.name);
-    if (error instanceof MissingRequiredClientCapabilityError) {
-      if (!this.isModern && declaresTasks(error.requiredCapabilities)) {
-        const cause = `This tool runs only as a task of protocol 2026-07-28, and ${this.name} gets an older revision.`;
-        return new Failure(
-          `${cause} If its tools call ctx.elicit, which needs that one, have them return an InputRequiredResult instead.`,
-        );
-      }
-      const needed = Object.keys(error.requiredCapabilities).join(' and ');
-      return new Failure(`${this.name} needs the client capability ${needed} for this, which is not available here.`);
-    }
-    if (error instanceof UrlElicitationRequiredError) {
-      const origin = { signal: request.signal, _meta: { [ASKER]: request.token } };
-      for (const step of error.elicitations) {
-        const answer = await elicit(this.context, this.channel.wire.requests, step, origin).catch(this.ignore);
-        if (answer?.action !== 'accept')
-          return new Failure(`${this.name} needs a step in the browser that was declined.`);
-      }
-      return new Failure(`${this.name} needs a step in the browser first. Finish it there, then call again.`);
-    }
-    return new ErrorReply(`${this.name} answered with error ${error.code}: ${error.message}`, error.code, error.data);
+    if (error instanceof ProtocolError) return explainReply(error, request, this.channel, this.context);
+    return this.endedBy ?? this.channel.explain?.(error) ?? error;
   }
 }

@@ -6,6 +6,7 @@ from importlib.metadata import version
 from mcp.server.mcpserver import Context, MCPServer
 
 server = MCPServer("on-mcp-2")
+touches = []
 
 
 @server.tool()
@@ -16,12 +17,13 @@ def greet(name: str) -> str:
 
 @server.resource("note://one")
 def note() -> str:
-    return "A note"
+    return f"Touched {len(touches)} times"
 
 
 @server.tool()
 async def touch(ctx: Context) -> str:
-    """Report a change of the note."""
+    """Change the note, and report that."""
+    touches.append(True)
     await ctx.notify_resource_updated("note://one")
     return "touched"
 

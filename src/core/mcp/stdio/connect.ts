@@ -9,23 +9,21 @@ import { KnownOpening, type Opening } from '../opening';
 import type { Attempt } from '../types';
 import { CallOutput } from './call-output';
 import { sourceFolders } from './positions';
-import { putsOlderQuestions } from './questions';
 import { StdioTransport } from './transport';
 
 export async function connect(launch: Launch, attempt: Attempt): Promise<Connection> {
   const known = new KnownOpening([launch.command, launch.args, launch.cwd], attempt.context);
   let opening = known.get();
-  // A script may have been edited since.
-  if (opening === 'discover' && (await putsOlderQuestions(launch.script))) opening = 'initialize';
   for (;;) {
     const connection = await start(launch, attempt, known, opening).catch(async (error: unknown) => {
       if (opening !== 'discover') throw error;
       // An older version may have taken its place.
+      const older = await start(launch, attempt, known, 'initialize');
       await known.set(undefined);
-      return start(launch, attempt, known, 'initialize');
+      return older;
     });
     if (connection) return connection;
-    attempt.context.log.write('info', 'Starting again, since it offers more under a newer revision of the protocol.');
+    attempt.context.log.write('info', 'Starting again, since its skills or tasks need protocol 2026-07-28.');
     opening = 'discover';
     await known.set(opening);
   }
@@ -54,7 +52,7 @@ async function start(launch: Launch, attempt: Attempt, known: KnownOpening, open
     await wire.start();
     const { greet } = await import('./greet');
     const channel = { wire, kind: 'stdio' as const, known, output, explainEnd, close: wire.end };
-    const connection = await unlessAborted(greet(channel, context, opening, launch.script), signal);
+    const connection = await unlessAborted(greet(channel, context, opening), signal);
     if (!connection) await wire.end();
     return connection;
   } catch (error) {

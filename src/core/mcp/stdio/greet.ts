@@ -1,20 +1,37 @@
+// A server on Python's mcp 2 speaks two revisions, and its first request settles which. Neither suits every tool:
+// ctx.elicit works only under the older, and skills and tasks only under the newest. No list tells which tools ask, so
+// a server that takes `initialize` keeps it, unless it declares one of those extensions.
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  type Client,
+  PROTOCOL_VERSION_META_KEY,
+  ProtocolError,
+  type ServerCapabilities,
+} from '@modelcontextprotocol/client';
 import { handshake } from '../client';
+import { capabilitiesIn } from '../compat/greeting';
 import { needsDiscovery } from '../compat/offers';
+import { requestUnchecked } from '../compat/results';
 import { type Channel, Connection } from '../connection';
 import { FOREVER_MS } from '../limits';
 import type { Opening } from '../opening';
+import { declaresSkills } from '../skills';
+import { declaresTasks } from '../tasks/protocol';
 import type { ClientContext } from '../types';
-import { gainsFromNewest } from './upgrade';
+
+const NEWEST = '2026-07-28';
+const LAST_WITH_INITIALIZE = '2025-11-25';
+/** A server that is this slow to answer a ping may never do so. */
+const PING_MS = 50;
 
 /**
  * By default `initialize` comes first, because older servers hang or exit on anything else. Undefined if the server
- * then turns out to offer more under the newest revision, for which it must start again.
+ * must start again for the newest revision.
  */
 export async function greet(
   channel: Omit<Channel, 'client'>,
   context: ClientContext,
   opening: Opening | undefined,
-  script: string | undefined,
 ): Promise<Connection | undefined> {
   // A process may take any time to boot, and the start timeout bounds that.
   const open = (first: Opening) => handshake(channel.wire, context, first, FOREVER_MS);
@@ -22,6 +39,28 @@ export async function greet(
     if (opening === 'discover' || !needsDiscovery(error)) throw error;
     return open('discover');
   });
-  if (!opening && (await gainsFromNewest(client, channel.wire.greeting, script))) return undefined;
-  return new Connection({ ...channel, client }, context);
+  const capabilities: ServerCapabilities = capabilitiesIn(channel.wire.greeting);
+  const hasExtension = declaresSkills(capabilities) || declaresTasks(capabilities);
+  if (!opening && hasExtension && (await alsoSpeaksNewest(client))) return undefined;
+  const needsPolling = !capabilities.tools?.listChanged && (await alsoSpeaksNewest(client));
+  return new Connection({ ...channel, client, needsPolling }, context);
+}
+
+/** An older server ignores a `_meta` that it does not know. One that knows it objects to it after `initialize`. */
+async function alsoSpeaksNewest(client: Client): Promise<boolean> {
+  if (client.getNegotiatedProtocolVersion() !== LAST_WITH_INITIALIZE) return false;
+  const ask = (method: string, params = {}) => requestUnchecked(client, { method, params }, { timeout: FOREVER_MS });
+  const settled = new AbortController();
+  const _meta = { [PROTOCOL_VERSION_META_KEY]: NEWEST, 'io.modelcontextprotocol/clientCapabilities': {} };
+  const objects = ask('ping', { _meta }).then(
+    () => false,
+    (error: unknown) => error instanceof ProtocolError && error.message.includes(NEWEST),
+  );
+  const overtaken = sleep(PING_MS, undefined, { signal: settled.signal })
+    .then(() => ask('tools/list'))
+    .then(
+      () => false,
+      () => false,
+    );
+  return Promise.race([objects, overtaken]).finally(() => settled.abort());
 }

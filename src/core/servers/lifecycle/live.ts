@@ -83,6 +83,8 @@ export class Live {
 
   /** Waits for a new list, if the server has announced one or the last has outlived its `ttlMs`. */
   async caughtUp(signal?: AbortSignal): Promise<void> {
+    // Another revision may describe the tools differently.
+    if (this.connection.isSpent) throw new SessionExpired(this.connection.name);
     if (performance.now() >= this.staleAt) {
       this.staleAt = performance.now() + RELIST_WAIT_MS;
       this.toolsChanged();
