@@ -3,6 +3,8 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { describeDefinition } from '../../../src/core/config/definition';
 import { lint } from '../../../src/core/config/editing/lint';
+import { withSecrets } from '../../../src/core/config/editing/new-entry';
+import { readPaste } from '../../../src/core/config/editing/paste';
 import { DIALECTS } from '../../../src/core/config/entry/dialects';
 import { expandSpec } from '../../../src/core/config/expand';
 import { entriesOfFile } from '../../../src/core/config/sources/document';
@@ -69,18 +71,26 @@ describe("other clients' variables", () => {
     assert.match(describeDefinition(spec), /Bearer \$\{A:-\$\{secret:BANK\}\}/);
   });
 
-  for (const written of [
-    '${user_config.key}',
-    '${my-key}',
-    '${{ vars.KEY }}',
-    '${PUT IT HERE}',
-    '${KEY-none}',
-    '${f%.txt}',
-  ])
-    it(`passes ${written} on only when it is escaped`, async () => {
-      await assert.rejects(filled(live('.mcp.json', { command: 'x', args: [written] }).spec), /not a variable that/);
-      assert.deepEqual((await filled(specOf({ command: 'x', args: [`$${written}`] }))).target.args, [written]);
+  for (const written of ['${f%.txt}', '${f%%:*}', '${f#*/}', '${f/a/b}', '${list[0]}', '${sum(a, b)}', '${#f}'])
+    it(`leaves ${written} to the shell or script`, async () => {
+      const { spec, messages } = live('.mcp.json', { command: 'x', args: [written] });
+      assert.deepEqual([(await filled(spec)).target.args, messages], [[written], []]);
     });
+
+  for (const written of ['${user_config.key}', '${my-key}', '${{ vars.KEY }}', '${PUT IT HERE}', '${KEY-none}'])
+    it(`passes ${written} on, with a warning unless it is escaped`, async () => {
+      const [plain, escaped] = [written, `$${written}`].map((arg) => live('.mcp.json', { command: 'x', args: [arg] }));
+      for (const { spec } of [plain, escaped]) assert.deepEqual((await filled(spec)).target.args, [written]);
+      assert.match(plain.messages.join(), /^warning: "args" holds a .* not a variable/);
+      assert.deepEqual(escaped.messages, []);
+    });
+
+  it('asks for a pasted credential that is a variable of another tool, and does not store that text', async () => {
+    const [pasted] = await readPaste('{"command":"x","env":{"API_KEY":"${user_config.key}"}}', () => false);
+    const kept = [];
+    const { env } = withSecrets(pasted, (name, value) => (kept.push(value), name));
+    assert.deepEqual([env, kept], [{ API_KEY: '${secret:X_API_KEY}' }, [undefined]]);
+  });
 
   for (const written of ['${config:python.path}', '${command:pick}', '${KEY:?missing}'])
     it(`refuses ${written}`, () =>
@@ -110,6 +120,20 @@ describe("other clients' keys", () => {
       servers.map(({ name }) => name),
       ['auth', 'server'],
     );
+  });
+
+  it('lets no spelling of the allowed tools widen another', () => {
+    const allowed = (keys) => specOf({ command: 'x', ...keys }).allowedTools;
+    assert.deepEqual(allowed({ allowedTools: ['a'], tools: ['*'] }), ['a']);
+    assert.deepEqual(allowed({ allowedTools: ['a', 'b'], includeTools: ['b', 'c'] }), ['b']);
+  });
+
+  it('keeps the allowed tools of one file beside "tools": ["*"] in another', () => {
+    const folder = tempDir({
+      '.mcp.json': file({ command: 'x', tools: ['*'] }),
+      '.cursor/mcp.json': file({ command: 'x', allowedTools: ['a'] }),
+    });
+    assert.deepEqual(configOf(undefined, folder).servers[0].allowedTools, ['a']);
   });
 
   it('reads disable, timeoutMs and watchPaths', () => {
@@ -192,6 +216,6 @@ describe("other clients' files", () => {
     const entry = { type: 'local', command: 'x', env: { A: '$B' }, tools: ['*'], timeout: 9000 };
     const [{ entries }] = await imports({ '.copilot/mcp-config.json': file(entry) });
     const { env, allowedTools, timeout } = entries[0].definition;
-    assert.deepEqual([env, allowedTools, timeout], [{ A: '${B}' }, ['*'], 9]);
+    assert.deepEqual([env, allowedTools, timeout], [{ A: '${B}' }, undefined, 9]);
   });
 });

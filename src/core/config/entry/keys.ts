@@ -1,5 +1,5 @@
 import type { JSONPath } from 'jsonc-parser';
-import { mapKeys, partition, pick } from 'es-toolkit';
+import { intersection, mapKeys, partition, pick } from 'es-toolkit';
 import { isObject, type JsonObject } from '../../../shared/json';
 import { mapStrings, mapValues } from '../variables';
 import type { Dialect } from './dialects';
@@ -71,8 +71,9 @@ export function isEntryKey(key: string): boolean {
 
 /** What one key of an entry, in any client's spelling, means in ours. */
 export function meaningOf(key: string, value: unknown): JsonObject {
-  // Copilot's `tools` is a list of those to use; Codex's is a table of settings.
-  const meaning = MEANINGS.get(loose(key === 'tools' && Array.isArray(value) ? 'allowedTools' : key));
+  // Copilot's `tools` is a list of those to use, mostly `["*"]`, which restricts nothing. Codex's is a table of settings.
+  if (key === 'tools' && Array.isArray(value)) return value.includes('*') ? {} : { allowedTools: value };
+  const meaning = MEANINGS.get(loose(key));
   if (!meaning) return { [key]: value };
   const isUnset = value === null || (value === '' && /url|command/i.test(key));
   return isUnset ? {} : meaning(value);
@@ -81,6 +82,7 @@ export function meaningOf(key: string, value: unknown): JsonObject {
 /** Of two spellings of one key, neither may lift what the other restricts. */
 function combine(key: string, before: unknown, after: unknown): unknown {
   if (key === 'blockedTools' || key === 'sandbox') return [...asList(before), ...asList(after)];
+  if (key === 'allowedTools') return intersection(asList(before), asList(after));
   if (key === 'disabled' && asFlag(before)) return before;
   return isObject(before) && isObject(after) ? { ...before, ...after } : after;
 }
