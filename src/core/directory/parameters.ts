@@ -75,7 +75,7 @@ export function isAskedFirst(parameter: Parameter): boolean {
 /** What holds while the user has said nothing: the defaults, or else it is left out. */
 export function defaultAnswers(parameter: Parameter): Answers {
   const blanks = blanksOf(parameter);
-  if (blanks.some((blank) => !blank.default)) return parameter.isRequired ? [new Map()] : [];
+  if (!parameter.isRequired && blanks.some((blank) => !blank.default)) return [];
   return [new Map(blanks.map((blank) => [blank, blank.default ?? '']))];
 }
 

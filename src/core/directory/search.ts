@@ -3,6 +3,7 @@ import * as v from 'valibot';
 import { Failure, NetworkFailure } from '../../shared/failure';
 import { parseObject } from '../../shared/json';
 import { fileSize } from '../../shared/text';
+import { bodyUpTo } from '../body';
 import { explainNetwork } from '../network-failure';
 import type { Ports } from '../ports';
 import { proxyFor } from '../proxy';
@@ -92,19 +93,14 @@ async function download(ports: Ports, url: URL, signal: AbortSignal): Promise<st
   }
 }
 
-async function textOf({ ok, status, body }: Response, { host }: URL): Promise<string> {
-  if (!ok) {
-    await body?.cancel();
-    throw new Failure(`${host} answered with status ${status}. ${adviceFor(status)}`);
+async function textOf(response: Response, { host }: URL): Promise<string> {
+  if (!response.ok) {
+    await response.body?.cancel();
+    throw new Failure(`${host} answered with status ${response.status}. ${adviceFor(response.status)}`);
   }
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
-    bytes += chunk.length;
-    if (bytes > MAX_BYTES) throw new Failure(`${host} sent a page of over ${fileSize(MAX_BYTES)}. Narrow the search.`);
-    chunks.push(chunk);
-  }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  const bytes = await bodyUpTo(MAX_BYTES, response);
+  if (!bytes) throw new Failure(`${host} sent a page of over ${fileSize(MAX_BYTES)}. Narrow the search.`);
+  return new TextDecoder().decode(bytes);
 }
 
 function adviceFor(status: number): string {

@@ -1,4 +1,5 @@
 // Gets an icon's bytes, with no request to anyone but its own server.
+import { bodyUpTo } from '../body';
 import { isSafePage } from '../mcp/http/network';
 import type { Ports } from '../ports';
 import { MAX_BYTES, TOO_LARGE } from './image';
@@ -25,17 +26,6 @@ export function isOwnAddress(address: string, origin: string | undefined): boole
   return url.origin === origin && !url.username && !url.password;
 }
 
-async function bodyOf({ body }: Response): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
-    size += chunk.length;
-    if (size > MAX_BYTES) throw new Error(TOO_LARGE);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
-}
-
 /** On a fetcher of its own, which has none of the connection's headers, tokens or cookies. */
 export async function download(first: string, ports: Ports, signal: AbortSignal): Promise<Source> {
   const { origin } = new URL(first);
@@ -44,7 +34,11 @@ export async function download(first: string, ports: Ports, signal: AbortSignal)
     let address = first;
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
       const response = await network.fetch(address, { redirect: 'manual', credentials: 'omit', signal });
-      if (response.ok) return { bytes: await bodyOf(response) };
+      if (response.ok) {
+        const bytes = await bodyUpTo(MAX_BYTES, response);
+        if (!bytes) throw new Error(TOO_LARGE);
+        return { bytes };
+      }
       await response.body?.cancel();
       const location = response.headers.get('location');
       if (!location) throw new Error(`the server answered with HTTP ${response.status}`);

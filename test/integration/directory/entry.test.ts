@@ -38,6 +38,12 @@ async function added(server, answers = {}, optional = []) {
 const lineOf = async (...args: Parameters<typeof pkg>) => (await added({ packages: [pkg(...args)] })).line;
 
 describe('a server.json as an entry', () => {
+  it("keeps a required argument's defaults when one of them is empty", async () => {
+    const variables = { folder: { default: 'data' }, suffix: { default: '' } };
+    const packageArguments = [positional('{folder}{suffix}', { isRequired: true, variables })];
+    assert.equal(await lineOf('npm', 'b', { packageArguments }), 'npx -y b@1.2.3 data');
+  });
+
   it('runs each kind of package at its version', async () => {
     const packageArguments = [positional('mcp'), named('-t', { default: 'stdio' }), named('--quiet')];
     assert.equal(await lineOf('npm', '@a/b', { packageArguments }), 'npx -y @a/b@1.2.3 mcp -t stdio --quiet');
