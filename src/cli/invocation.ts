@@ -104,6 +104,7 @@ export async function invoke(
     // Starts in the background ask nothing. Here the user is waiting, so they may ask for a secret or a sign-in.
     for (const server of registry.servers) if (isInteractive && server.state.kind === 'starting') void server.start();
     await reviewServers(registry, later);
+    signal.throwIfAborted();
     const own = registry.servers.filter(({ spec }) => spec.requires === 'acceptance' && !spec.disabled);
     workspace.trusted ||= own.length > 0 && own.every(({ state }) => state.kind !== 'unaccepted');
     return await run({ ...core, options, folder, named, errors, signal });
@@ -113,11 +114,4 @@ export async function invoke(
         note(`warning in ${server.spec.source.label} (${server.spec.name}): ${warning}`);
     await core.dispose();
   }
-}
-
-/** 2 when the configuration keeps a server from running, 1 when one failed, else 0. */
-export function serversExitCode({ errors, registry }: Invocation, servers = registry.servers): number {
-  const states = servers.map(({ state }) => state.kind);
-  if (errors.length > 0 || states.includes('unaccepted')) return 2;
-  return states.includes('failed') || states.includes('needsSignIn') ? 1 : 0;
 }

@@ -6,7 +6,7 @@ import { effortOf, EFFORTS } from '../core/models/effort';
 import { messageOf } from '../shared/text';
 import { invoke, type Invocation } from './invocation';
 import { parseCommandLine } from './options';
-import { note, print, UsageError } from './terminal';
+import { interrupt, note, print, UsageError } from './terminal';
 
 const USAGE = `Usage: mcp-agent COMMAND [OPTIONS]
 
@@ -27,6 +27,8 @@ const USAGE = `Usage: mcp-agent COMMAND [OPTIONS]
       --chat ID            in that chat, not this workspace's last
       --yes                without asking; a file that was edited since is kept
       --redo               take the undo back
+  approvals                list what you have allowed for good
+  revoke ID...             take such approvals back
   search QUERY...          show what the agent's tool search finds
       --limit N            results per query (default 10)
   doctor [SERVER]          show how each server resolves, and why one fails
@@ -54,17 +56,23 @@ interface Command {
   load: () => Promise<(invocation: Invocation, args: string[]) => Promise<number>>;
 }
 
+const inspect = () => import('./commands/inspect');
+const resources = () => import('./commands/resources');
+const approvals = () => import('./commands/approvals');
+
 const COMMANDS = new Map<string, Command>([
-  ['tools', { least: 0, most: 0, load: async () => (await import('./commands/inspect')).tools }],
-  ['search', { least: 1, most: Infinity, load: async () => (await import('./commands/inspect')).search }],
-  ['doctor', { least: 0, most: 1, serverAt: 0, load: async () => (await import('./commands/inspect')).doctor }],
+  ['tools', { least: 0, most: 0, load: async () => (await inspect()).tools }],
+  ['search', { least: 1, most: Infinity, load: async () => (await inspect()).search }],
+  ['doctor', { least: 0, most: 1, serverAt: 0, load: async () => (await inspect()).doctor }],
   ['lint', { least: 0, most: 1, serverAt: 0, load: async () => (await import('./commands/lint')).lint }],
-  ['resources', { least: 0, most: 1, serverAt: 0, load: async () => (await import('./commands/resources')).resources }],
-  ['read', { least: 1, most: 2, serverAt: 1, load: async () => (await import('./commands/resources')).read }],
-  ['prompts', { least: 0, most: 1, serverAt: 0, load: async () => (await import('./commands/resources')).prompts }],
+  ['resources', { least: 0, most: 1, serverAt: 0, load: async () => (await resources()).resources }],
+  ['read', { least: 1, most: 2, serverAt: 1, load: async () => (await resources()).read }],
+  ['prompts', { least: 0, most: 1, serverAt: 0, load: async () => (await resources()).prompts }],
   ['call', { least: 1, most: 2, load: async () => (await import('./commands/call')).call }],
   ['ask', { least: 0, most: Infinity, load: async () => (await import('./commands/ask')).ask }],
   ['undo', { least: 0, most: 0, isServerless: true, load: async () => (await import('./commands/undo')).undo }],
+  ['approvals', { least: 0, most: 0, isServerless: true, load: async () => (await approvals()).approvals }],
+  ['revoke', { least: 1, most: Infinity, isServerless: true, load: async () => (await approvals()).revoke }],
   ['replay', { least: 1, most: 1, load: async () => (await import('./commands/replay')).replay }],
 ]);
 
@@ -91,8 +99,6 @@ async function main(signal: AbortSignal): Promise<number> {
   return invoke({ options, signal, named }, async (invocation) => (await load())(invocation, args));
 }
 
-/** Aborts with the exit code as its reason. */
-const interrupt = new AbortController();
 const exitCodeOf = (signal: NodeJS.Signals) => 128 + (constants.signals[signal] ?? 0);
 for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
   process.once(name, () => interrupt.abort(exitCodeOf(name)));

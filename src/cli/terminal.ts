@@ -8,6 +8,9 @@ import { printable } from '../shared/hidden-characters';
 
 export const isInteractive = Boolean(process.stdin.isTTY && process.stderr.isTTY);
 
+/** Aborts with the exit code as its reason. */
+export const interrupt = new AbortController();
+
 /** Bad usage or configuration: exit code 2. */
 export class UsageError extends Error {}
 
@@ -55,12 +58,13 @@ export function questionsAnswered(): Promise<void> {
   return oneAtATime(() => {});
 }
 
-/** Undefined without a terminal, at the end of input, or once the signal aborts. */
+/** Undefined without a terminal, at the end of input, on an interrupt, or once the signal aborts. */
 export function question(text: string, { hidden = false, signal }: { hidden?: boolean; signal?: AbortSignal } = {}) {
   return oneAtATime(async () => {
-    if (!keyboard || signal?.aborted) return undefined;
+    const withdrawn = signal ? AbortSignal.any([signal, interrupt.signal]) : interrupt.signal;
+    if (!keyboard || withdrawn.aborted) return undefined;
     const output = hidden ? new Writable({ write: (_chunk, _encoding, done) => done() }) : process.stderr;
-    const lines = createInterface({ input: keyboard, output, terminal: true, signal });
+    const lines = createInterface({ input: keyboard, output, terminal: true, signal: withdrawn });
     // Only now is echo off, and a paste may follow the prompt at once.
     if (hidden) process.stderr.write(printable(`${text} `));
     lines.on('SIGINT', () => process.emit('SIGINT'));

@@ -176,6 +176,57 @@ describe('the command line', () => {
     assert.doesNotMatch(shown, /typed-value/);
   });
 
+  for (const flags of [[], ['--trust']])
+    it(`leaves the question about a ${flags.length > 0 ? 'secret' : 'server'} on Ctrl+C`, async function () {
+      if (process.platform !== 'linux') this.skip();
+      const child = cliIn({ box: { ...box(), env: { KEY: '${secret:BOX_KEY}' } } }).startOnTerminal([
+        'tools',
+        ...flags,
+      ]);
+      let shown = '';
+      child.stdout.on('data', (data) => (shown += data));
+      try {
+        await until(() => /\[y\/N\]|needs the secret/.test(shown));
+        child.stdin.write('\x03');
+        await until(() => child.exitCode !== null);
+      } finally {
+        child.kill();
+      }
+      assert.equal(child.exitCode, 130);
+      assert.deepEqual(readJournal(journal).pids, []);
+    });
+
+  it('lists what was allowed for good, and asks again once that is revoked', async function () {
+    if (process.platform !== 'linux') this.skip();
+    const { run, startOnTerminal } = cliIn({ box: box() });
+    const turn = [{ calls: [{ name: 'write', arguments: { text: 'x' } }] }, ({ last }) => last.text];
+    const endpoint = await startModelEndpoint([...turn, ...turn, ...turn]);
+    const ask = ['ask', 'Save', '--trust', '--model', 'scripted', '--base-url', endpoint.url];
+    try {
+      const child = startOnTerminal(ask);
+      let shown = '';
+      child.stdout.on('data', (data) => (shown += data));
+      await until(() => shown.includes('[a]lways'));
+      child.stdin.write('a\r');
+      await once(child, 'close');
+
+      const [{ id, server, tool }] = JSON.parse((await run(['approvals', '--json'])).stdout).approvals;
+      assert.deepEqual([server, tool], ['box', 'write']);
+      assert.match((await run(['approvals'])).stdout, new RegExp(`^${id}  write on box, since .*\\n +.*toolbox`));
+      assert.equal((await run(['revoke', id, 'mistyped'])).code, 2);
+      assert.match((await run(ask)).stdout, /^saved note/);
+      assert.equal((await run(['revoke', id])).stdout, 'Revoked write on box.\n');
+      assert.match((await run(ask)).stdout, /^The user denied/);
+    } finally {
+      await endpoint.close();
+    }
+  });
+
+  it("calls a tool of a server whose name starts with another's and a slash", async () => {
+    const { run } = cliIn({ acme: toolbox('--only', 'count'), 'acme/box': box('--only', 'echo') });
+    assert.equal((await run(['call', 'acme/box/echo', '{"text":"hi"}', '--trust'])).stdout, 'hi\n');
+  });
+
   it('keeps an answer whole when the stream splits a character or a line end, and names a failed server', async () => {
     const text = 'a\r\n😀\n';
     const endpoint = await startModelEndpoint([{ text, pieceLength: 1 }]);

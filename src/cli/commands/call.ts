@@ -1,4 +1,5 @@
 import { text } from 'node:stream/consumers';
+import { maxBy } from 'es-toolkit';
 import { unlessAborted } from '../../core/abort';
 import { requireTool } from '../../core/tools/lookup';
 import type { CatalogTool } from '../../core/tools/types';
@@ -7,7 +8,8 @@ import { parseJson, positionOf } from '../../shared/form/json';
 import { isReadOnly } from '../../shared/mcp';
 import { failureDetails, resultText, withoutQuotedStderr } from '../../shared/results';
 import { messageOf } from '../../shared/text';
-import { serversExitCode, type Invocation } from '../invocation';
+import type { Invocation } from '../invocation';
+import { serversExitCode } from '../servers';
 import { confirm, isInteractive, note, print, printJson, UsageError } from '../terminal';
 import { waitForLists } from '../wait';
 
@@ -27,7 +29,9 @@ function parseArguments(json: string): unknown {
 
 /** `SERVER/TOOL` cannot be ambiguous, so it waits for that server alone. */
 async function findOnServer({ registry, catalog }: Invocation, name: string): Promise<CatalogTool | undefined> {
-  const server = registry.servers.find(({ spec }) => name.startsWith(`${spec.name}/`));
+  // A server's own name may hold a slash.
+  const fitting = registry.servers.filter(({ spec }) => name.startsWith(`${spec.name}/`));
+  const server = maxBy(fitting, ({ spec }) => spec.name.length);
   if (!server) return undefined;
   const tool = name.slice(server.spec.name.length + 1);
   if (!catalog.toolOf(server, tool)) await server.connect();

@@ -1,25 +1,11 @@
 // The commands that look at servers without calling a tool.
 import { STATE_LABELS } from '../../core/servers/status';
-import type { Server } from '../../core/servers/types';
 import type { CatalogTool } from '../../core/tools/types';
 import { count, oneLine } from '../../shared/text';
-import { serversExitCode, type Invocation } from '../invocation';
-import { note, print, printJson, UsageError } from '../terminal';
+import type { Invocation } from '../invocation';
+import { chosenServers, exitCode, listServers, noteFailures, summary } from '../servers';
+import { print, printJson } from '../terminal';
 import { waitForLists } from '../wait';
-
-function summary({ spec, state }: Server) {
-  const obstacle = state.kind === 'unaccepted' || state.kind === 'needsSignIn' ? STATE_LABELS[state.kind] : undefined;
-  return { name: spec.name, state: state.kind, error: state.kind === 'failed' ? state.message : obstacle };
-}
-
-/** The server that the command line names, or else all. */
-export function chosenServers({ registry, named }: Invocation): readonly Server[] {
-  return named === undefined ? registry.servers : registry.servers.filter((server) => server === registry.get(named));
-}
-
-export function noteFailures(invocation: Invocation): void {
-  for (const { name, error } of chosenServers(invocation).map(summary)) if (error) note(`${name}: ${error}`);
-}
 
 function unusable({ errors }: Invocation) {
   return errors.map(({ server, source, message }) => ({
@@ -31,18 +17,6 @@ function unusable({ errors }: Invocation) {
 
 function toolLine({ alias, tool }: CatalogTool): string {
   return `  ${alias}  ${oneLine(tool.problem ?? tool.description ?? '', 100)}`.trimEnd();
-}
-
-export function exitCode(invocation: Invocation): number {
-  if (invocation.registry.servers.length + invocation.errors.length > 0)
-    return serversExitCode(invocation, chosenServers(invocation));
-  throw new UsageError('No server is configured. Add mcpAgent.servers to .vscode/settings.json, or pass --server.');
-}
-
-export async function listServers(invocation: Invocation): Promise<void> {
-  // Nothing on this machine tells that a remote server's cached list is stale, or that the server is gone.
-  const remote = chosenServers(invocation).filter(({ spec }) => spec.target.kind === 'http');
-  await Promise.all([waitForLists(invocation), ...remote.map((server) => server.start())]);
 }
 
 export async function tools(invocation: Invocation): Promise<number> {

@@ -4,8 +4,8 @@ import { checkServer } from '../../core/lint/check';
 import { lintReport } from '../../core/lint/report';
 import type { Server } from '../../core/servers/types';
 import { messageOf } from '../../shared/text';
-import { chosenServers, exitCode } from './inspect';
 import type { Invocation } from '../invocation';
+import { chosenServers, exitCode } from '../servers';
 import { loadCalls } from './replay';
 import { note, print, printJson } from '../terminal';
 

@@ -5,8 +5,8 @@ import { Failure } from '../../shared/failure';
 import type { Prompt, Resource } from '../../shared/mcp';
 import { contentText } from '../../shared/results';
 import { count, messageOf, oneLine } from '../../shared/text';
-import { chosenServers, exitCode, listServers, noteFailures } from './inspect';
 import type { Invocation } from '../invocation';
+import { chosenServers, exitCode, listServers, noteFailures } from '../servers';
 import { note, print, printJson, UsageError } from '../terminal';
 
 interface Offer<Item> {
