@@ -22,9 +22,9 @@ function jsonOf(grant: Grant) {
   return { id: idOf(grant), server, target, tool, rule, granted: new Date(granted).toISOString() };
 }
 
-export async function approvals({ gate, options }: Invocation): Promise<number> {
-  const grants = gate.grants.list();
-  if (options.json) printJson({ approvals: grants.map(jsonOf) });
+export async function approvals(invocation: Invocation): Promise<number> {
+  const grants = (await invocation.grants()).list();
+  if (invocation.options.json) printJson({ approvals: grants.map(jsonOf) });
   else if (grants.length === 0) note('Nothing is allowed for good.');
   else {
     for (const grant of grants) {
@@ -36,13 +36,14 @@ export async function approvals({ gate, options }: Invocation): Promise<number> 
   return 0;
 }
 
-export async function revoke({ gate, options }: Invocation, ids: string[]): Promise<number> {
-  const chosen = gate.grants.list().filter((grant) => ids.includes(idOf(grant)));
+export async function revoke(invocation: Invocation, ids: string[]): Promise<number> {
+  const grants = await invocation.grants();
+  const chosen = grants.list().filter((grant) => ids.includes(idOf(grant)));
   const unknown = ids.find((id) => !chosen.some((grant) => idOf(grant) === id));
   if (unknown !== undefined)
     throw new UsageError(`No approval has the id "${unknown}", so none was revoked. See mcp-agent approvals.`);
-  await Promise.all(chosen.map((grant) => gate.grants.revoke(grant)));
-  if (options.json) printJson({ approvals: chosen.map(jsonOf) });
+  await Promise.all(chosen.map((grant) => grants.revoke(grant)));
+  if (invocation.options.json) printJson({ approvals: chosen.map(jsonOf) });
   else for (const grant of chosen) print(`Revoked ${labelOf(grant)}.`);
   return 0;
 }
