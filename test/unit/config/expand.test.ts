@@ -68,6 +68,12 @@ describe('expanding an entry', () => {
     await assert.rejects(expand('x ${workspaceFoler}'), /write \$\{workspaceFolder\}/);
   });
 
+  it('reads a value of an envFile whole that has quotes inside its quotes', async () => {
+    const folder = tempDir({ '.env': 'A="{\\"a\\": \\"#1\\"}"\nB="{"b":"#2"}"\nC="c" # or "d"\n' });
+    const { spec } = await expand({ command: 'x', envFile: '.env' }, { folder });
+    assert.deepEqual(spec.env, { A: '{"a": "#1"}', B: '{"b":"#2"}', C: 'c' });
+  });
+
   it("merges envFile under env, and lets arguments use the entry's variables", async () => {
     const folder = tempDir({ '.env': '\ufeffA=1\r\n  # note\r\nexport B=\t"two words"\r\n \r\n\tC = 3 \rD=4\n#E=5' });
     const { spec } = await expand(

@@ -25,11 +25,19 @@ export function readText(file: string): string | undefined {
   }
 }
 
+/** Node ends a value at its first inner quote, which would cut `HEADERS="{\"a\": 1}"` short. Backticks hold it whole. */
+function keepInnerQuotes(line: string): string {
+  const [, name, value = ''] = /^([\w.-]+)="([^`]*)"$/.exec(line) ?? [];
+  const hasComment = /(?<!\\)"\s+#/.test(value);
+  return value.includes('"') && !hasComment ? `${name}=\`${value.replaceAll('\\"', '"')}\`` : line;
+}
+
 /** The variables in a `.env` file's text. Node 20's parser trips over tabs, and glues a line without `=` to the next name. */
 export function parseDotEnv(text: string): Record<string, string> {
   const lines = text
     .split(/\r\n?|\n/)
-    .map((line) => line.trimEnd().replace(/^\s*(?:export\s+)?([\w.-]+)\s*=\s*/, '$1='));
+    .map((line) => line.trimEnd().replace(/^\s*(?:export\s+)?([\w.-]+)\s*=\s*/, '$1='))
+    .map(keepInnerQuotes);
   const entries = Object.entries(parseEnv(lines.join('\n')));
   const unglued = entries.map(([name, value = '']) => [name.split('\n').at(-1) ?? '', value] as const);
   return Object.fromEntries(unglued.filter(([name]) => /^[\w.-]+$/.test(name)));
