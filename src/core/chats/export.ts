@@ -1,3 +1,4 @@
+import { attempt } from 'es-toolkit';
 import { lexer, type Token } from 'marked';
 import { describeRevision } from '../../shared/calls';
 import { scriptOf } from '../../shared/chat/script';
@@ -13,28 +14,43 @@ function fenced(text: string, language = ''): string {
 }
 
 /** Outside code, a preview must show a model's images and HTML as text, not load them. */
-function inert(markdown: string): string {
-  const escape = (token: Token): string => {
-    if (token.type === 'code' || token.type === 'codespan' || !/<|!\[/.test(token.raw)) return token.raw;
-    const children = 'items' in token ? (token.items as Token[]) : 'tokens' in token ? (token.tokens ?? []) : [];
-    const defuse = (text: string) => text.replaceAll('<', '&lt;').replaceAll('![', '!\\[');
-    let rest = token.raw;
-    let done = '';
-    for (const child of token.type === 'image' ? [] : children) {
-      const at = rest.indexOf(child.raw);
-      if (at < 0) continue;
-      done += defuse(rest.slice(0, at)) + escape(child);
-      rest = rest.slice(at + child.raw.length);
-    }
-    return done + defuse(rest);
-  };
-  const source = markdown.replaceAll(/\r\n?/g, '\n');
-  const tokens = lexer(source);
-  const last = tokens.at(-1);
+function escaped(token: Token): string {
+  if (token.type === 'code' || token.type === 'codespan' || !/<|!\[/.test(token.raw)) return token.raw;
+  const children = 'items' in token ? (token.items as Token[]) : 'tokens' in token ? (token.tokens ?? []) : [];
+  const defuse = (text: string) => text.replaceAll('<', '&lt;').replaceAll('![', '!\\[');
+  let rest = token.raw;
+  let done = '';
+  for (const child of token.type === 'image' ? [] : children) {
+    const at = rest.indexOf(child.raw);
+    if (at < 0) continue;
+    done += defuse(rest.slice(0, at)) + escaped(child);
+    rest = rest.slice(at + child.raw.length);
+  }
+  return done + defuse(rest);
+}
+
+function parse(raw: string) {
+  return { type: 'root', raw, tokens: lexer(raw) };
+}
+
+/** Escaping can change where code begins and ends, so the result is read again, with something after it. */
+function staysInert(markdown: string): boolean {
+  const root = parse(`${markdown}\n\n# Next`);
+  return root.tokens.at(-1)?.raw === '# Next' && escaped(root) === root.raw;
+}
+
+function inertMarkdown(source: string): string | undefined {
+  const root = parse(source);
+  const text = escaped(root);
   // A reply that was stopped within a code block would swallow the rest of the export.
-  const open = last?.type === 'code' ? /^ {0,3}(`{3,}|~{3,})/.exec(last.raw)?.[1] : undefined;
-  const closing = open && !last?.raw.trimEnd().slice(open.length).endsWith(open) ? `\n${open}` : '';
-  return escape({ type: 'root', raw: source, tokens }) + closing;
+  const fence = /^ {0,3}(`{3,}|~{3,})/.exec(root.tokens.at(-1)?.raw ?? '')?.[1] ?? '';
+  return [text, `${text}\n${fence}`].find(staysInert);
+}
+
+/** What cannot be made safe as Markdown is shown as its source. */
+function inert(markdown: string): string {
+  const source = markdown.replaceAll(/\r\n?/g, '\n');
+  return attempt(() => inertMarkdown(source))[1] ?? fenced(source);
 }
 
 function callBlocks(item: CallItem): string[] {
