@@ -3,6 +3,7 @@ import { messageOf } from '../../shared/text';
 import { isBlank } from '../../shared/chat/message';
 import { Memory } from '../agent/context/memory';
 import { newId, type UserEntry } from '../agent/entries';
+import { CLOSING } from '../tasks';
 import { revise } from '../tools/exclusions';
 import { ChatChanges } from './checkpoints/changes';
 import type { CheckpointStorage } from './checkpoints/storage';
@@ -31,7 +32,7 @@ export function createChat(
   const { services } = shared;
   const recorder = new Recorder(store);
   const changes = new ChatChanges(checkpoints, store);
-  const tasks = new ChatTasks(services, store, recorder);
+  const tasks = new ChatTasks(services, store, recorder, changes.watch);
   const tools = new ServerTools(services, store, recorder, changes.watch, tasks);
   const parts: ChatParts = { ...shared, store, recorder, tools, changes, memory: new Memory() };
   let running: { controller: AbortController; done: Promise<void> } | undefined;
@@ -48,13 +49,15 @@ export function createChat(
 
   /** Runs a turn, and another for the messages that were queued meanwhile. */
   async function runTurns(signal: AbortSignal): Promise<void> {
-    let goesOn = true;
-    while (goesOn && addQueued(store)) {
+    while (addQueued(store)) {
       store.updateStatus({ busy: true });
       store.warnIfUnsaved();
-      await traceTurn(services.ports, store.id, async () => {
-        goesOn = await runTurn(parts, signal);
-      });
+      const { turn } = store.history;
+      if (!(await traceTurn(services.ports, store.id, () => runTurn(parts, signal)))) return;
+      // Another window may have withdrawn what was queued, or have sent it and taken the chat on.
+      catchUp();
+      if (store.history.turn !== turn && store.history.queued.size === 0) return;
+      dropUnfinished(store);
     }
   }
 
@@ -173,6 +176,7 @@ export function createChat(
         await running.done;
       }
       await changes.watch.settle();
+      if (reason === CLOSING && tasks.open.length > 0) await changes.watch.leave();
     },
     answerApproval: (id, answer) => tools.approvals.answer(id, answer),
     touchApproval: (id) => void tools.touched.add(id),

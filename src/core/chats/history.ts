@@ -72,6 +72,11 @@ export class History implements Conversation {
     else if (this.isNew(line)) this.add(line);
   }
 
+  /** The id of the user's last message. */
+  get turn(): string | undefined {
+    return this.entries.findLast(({ type }) => type === 'user')?.id;
+  }
+
   /** The reply's calls, each followed by those that it made as a script. */
   callsOf({ calls }: ReplyEntry): AgentCall[] {
     return calls.flatMap((call) => [call, ...(this.innerCalls.get(call.id) ?? [])]);

@@ -73,18 +73,39 @@ describe('undo', () => {
       assert.match(kept[0].reason, /task/);
     });
 
-    it('reverts what it wrote before a reload, and says that the rest stays', async () => {
+    it('reverts what it wrote before a reload and after it', async () => {
       const { window, task } = await begin();
       save(window.folder, 'film', 'half');
       await window.reload();
+      const polls = server.count('tasks/get');
       const collected = window.chat.collectTasks();
-      save(window.folder, 'credits', '');
+      await until(() => server.count('tasks/get') > polls + 1);
+      for (const name of ['film', 'credits']) save(window.folder, name, 'whole');
       task.finish('Rendered');
       await collected;
-      assert.deepEqual([statuses(window.chat), await changedByTurn(window.chat)], [['ok'], [['added film']]]);
-      const { lasting } = await window.chat.changes.of(turnsOf(window.chat)[0]);
-      assert.match(lasting.join(), /"render" on jobs/);
-      assert.deepEqual((await undo(window.chat)).restored, ['film']);
+      assert.deepEqual(statuses(window.chat), ['ok']);
+      const { restored, kept } = await undo(window.chat);
+      assert.deepEqual([restored, kept.map(({ label }) => label)], [['film'], ['credits']]);
+    });
+
+    it('asks about the file that it names if that changed while no window was open, and lists no other', async () => {
+      const { window, task } = await begin();
+      await window.dispose();
+      for (const name of ['film', 'pulled']) save(window.folder, name, name);
+      task.finish('Rendered');
+      await window.reload();
+      await window.chat.collectTasks();
+      assert.deepEqual(await changedByTurn(window.chat), [['added film']]);
+      assert.match((await undo(window.chat)).kept[0].reason, /while no window/);
+    });
+
+    it('does not take later edits for those of a call that the server answered with an error', async () => {
+      const { window, turn, task } = await begin();
+      task.fail('Out of film');
+      await turn;
+      save(window.folder, 'mine', '');
+      await window.chat.changes.catchUp();
+      assert.deepEqual(await changedByTurn(window.chat), [[]]);
     });
   });
 });

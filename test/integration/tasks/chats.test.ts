@@ -136,6 +136,26 @@ describe("a chat's task", () => {
     assert.equal(cardText(await cardIn(chat, 'done')), 'Rendered');
   });
 
+  it("is fetched although its server's calls for this minute are used up", async () => {
+    const { task, reopen, jobs } = await leaveTask('2026-07-28');
+    const { core, chat } = await reopen({ jobs: { ...jobs, maxCallsPerMinute: 1 } });
+    const stop = new AbortController();
+    const byHand = { tool: core.catalog.find('render'), arguments: {}, caller: { kind: 'user' }, signal: stop.signal };
+    await core.gate.call({ ...byHand, onTask: () => stop.abort() });
+    await task.finish('Rendered');
+    await chat.collectTasks();
+    assert.equal(cardText(await cardIn(chat, 'done')), 'Rendered');
+  });
+
+  it('is cancelled by a Stop that comes before it is followed again', async () => {
+    const { task, reopen } = await leaveTask('2026-07-28');
+    const { core, chat } = await reopen();
+    const { call } = core.gate;
+    core.gate.call = (request) => (chat.stop(), call(request));
+    await chat.collectTasks();
+    await until(task.isCancelled);
+  });
+
   it('is not shown to another address, and expires', async () => {
     const { reopen, jobs } = await leaveTask('2026-07-28', { ttl: 1500 });
     const other = await startTaskServer('2026-07-28');

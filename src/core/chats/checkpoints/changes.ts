@@ -49,7 +49,6 @@ export class ChatChanges {
 
   /** Tells the model what was undone. If the turn `mayWrite`, its first checkpoint is begun in the background. */
   startTurn(turn: string, mayWrite: boolean): void {
-    this.watch.startTurn(turn);
     try {
       this.takeOverReplaced();
       this.tellModel(turn);

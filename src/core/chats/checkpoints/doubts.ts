@@ -39,6 +39,7 @@ export function judge({ lines, comparison, isLate, killedAt }: Evidence): (path:
   }
 
   return (path) => {
+    if (isLate && hadTask) return 'It changed while no window followed a task, perhaps not by that task.';
     if (isLate) return 'It changed after a call had ended without an answer, perhaps not by that call.';
     if (killedAt !== undefined && (nearestStats(path)?.ctimeMs ?? Infinity) > killedAt + HEARTBEAT_MS * 1.5)
       return 'It changed after the turn was cut off, perhaps not by the agent.';

@@ -102,6 +102,13 @@ export class Lease {
     }
   }
 
+  /** Leaves the changes for whoever looks next to find, as after a kill. */
+  abandon(): void {
+    clearInterval(this.heartbeat);
+    const longAgo = new Date(Date.now() - 2 * SILENT_MS);
+    utimesSync(this.file, longAgo, longAgo);
+  }
+
   end(): void {
     clearInterval(this.heartbeat);
     rmSync(this.file, { force: true });

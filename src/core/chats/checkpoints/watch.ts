@@ -1,5 +1,6 @@
 // Puts a checkpoint before and after each of a chat's calls that may write.
 import pLimit from 'p-limit';
+import { ErrorReply } from '../../../shared/error-reply';
 import type { JsonObject } from '../../../shared/json';
 import { isReadOnly } from '../../../shared/mcp';
 import { messageOf } from '../../../shared/text';
@@ -24,7 +25,6 @@ export class CallWatch {
   private running = 0;
   private mayGoOn = false;
   private lateTimer: NodeJS.Timeout | undefined;
-  private hasWarned = false;
   private readonly inTurn = pLimit(1);
 
   constructor(
@@ -34,14 +34,8 @@ export class CallWatch {
   ) {}
 
   /** Whether a call that gave no answer is still being watched. */
-  get isLate(): boolean {
+  private get isLate(): boolean {
     return this.span?.lease.holder.isLate ?? false;
-  }
-
-  startTurn(turn: string): void {
-    if (turn !== this.turn) this.named = new Set();
-    this.turn = turn;
-    this.hasWarned = false;
   }
 
   /** A checkpoint that fails is reported, and does not keep the call from running. */
@@ -54,7 +48,7 @@ export class CallWatch {
       isSent = true;
       return await send();
     } catch (error) {
-      this.mayGoOn ||= isSent;
+      this.mayGoOn ||= isSent && !(error instanceof ErrorReply);
       throw error;
     } finally {
       const ended = this.queue(() => this.end());
@@ -74,9 +68,25 @@ export class CallWatch {
     });
   }
 
+  /** The window closes while a task runs on. Only what calls named stays covered, since days of other work may follow. */
+  leave(): Promise<void> {
+    return this.queue(async () => {
+      if (this.named.size === 0) return;
+      const span = this.openSpan(true);
+      span.lease.add({ type: 'task' });
+      await span.coverNamed([...this.named]);
+      this.named.clear();
+      span.lease.abandon();
+    });
+  }
+
   private async begin({ server: { spec }, tool }: CatalogTool, args: JsonObject, signal: AbortSignal): Promise<void> {
     this.running++;
-    if (this.isLate) await this.close();
+    const { turn = '' } = this.store.history;
+    const isNewTurn = turn !== this.turn;
+    this.turn = turn;
+    if (isNewTurn) this.named.clear();
+    if (isNewTurn || this.isLate) await this.close();
     if (signal.aborted) return;
     const { storage } = this;
     const paths = placesOf(pathsIn(args, spec, storage.folders).flatMap(({ candidates }) => candidates));
@@ -102,9 +112,8 @@ export class CallWatch {
   }
 
   private async open(isLate: boolean, signal?: AbortSignal): Promise<Span> {
-    const { storage, turn } = this;
-    await storage.recover(this.store.id);
-    const span = storage.openSpan(this.ledger, { chat: this.store.id, turn, folders: storage.folders, isLate });
+    await this.storage.recover(this.store.id);
+    const span = this.openSpan(isLate);
     this.span = span;
     const slow = setTimeout(() => this.store.setActivity('Making a checkpoint…'), 1000);
     await span.coverFolders(signal);
@@ -112,6 +121,11 @@ export class CallWatch {
     clearTimeout(slow);
     this.store.setActivity(undefined);
     return span;
+  }
+
+  private openSpan(isLate: boolean): Span {
+    const { storage, turn } = this;
+    return storage.openSpan(this.ledger, { chat: this.store.id, turn, folders: storage.folders, isLate });
   }
 
   private async close(): Promise<void> {
@@ -128,10 +142,8 @@ export class CallWatch {
   private queue(work: () => Promise<void>): Promise<void> {
     return this.inTurn(work).catch((error: unknown) => {
       this.storage.warn(error);
-      if (this.hasWarned) return;
-      this.hasWarned = true;
       const text = `No checkpoint could be stored (${messageOf(error)}), so some changes of this turn cannot be undone.`;
-      // Not stored, since the disk has just refused.
+      // Not stored, since the disk has just refused. Its id makes it one for each turn.
       this.store.put({ kind: 'notice', id: `no-checkpoint-${this.turn}`, level: 'warning', text });
     });
   }

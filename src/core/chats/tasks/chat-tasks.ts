@@ -12,6 +12,7 @@ import { programKey } from '../../config/sameness';
 import { CLOSING, type TaskHandle } from '../../tasks';
 import type { Server } from '../../servers/types';
 import type { Caller } from '../../tools/types';
+import type { CallWatch } from '../checkpoints/watch';
 import { callItem, doneItem } from '../items';
 import { dropUnfinished } from '../messages';
 import { keepAppResult } from '../storage/app-results';
@@ -51,6 +52,7 @@ export class ChatTasks {
     private readonly services: ChatServices,
     private readonly store: ChatStore,
     private readonly recorder: Recorder,
+    private readonly checkpoints: CallWatch,
   ) {
     store.events.on((event) => {
       if (event.type !== 'put' || event.item.kind !== 'call' || event.item.state.phase !== 'done') return;
@@ -141,16 +143,18 @@ export class ChatTasks {
     const onWait = () => this.explain(call, 'Another window is waiting for this task.');
     const isOurs = await claim.acquire(signal, onWait);
     if (!this.isStillOpen(call)) return undefined;
-    if (isOurs && !signal.aborted)
-      return typeof server === 'string' ? expired(server) : this.fetch(open, server, signal);
+    if (isOurs && !signal.aborted) {
+      const outcome = typeof server === 'string' ? expired(server) : await this.fetch(open, server, signal);
+      if (outcome) return outcome;
+    }
     if (signal.reason !== CLOSING) void serverOf(registry, task)?.cancelTask(task.handle);
     return isOurs ? CANCELLED : undefined;
   }
 
-  /** Through the gate, which masks and checks the result as it does any other. */
-  private async fetch({ task, call }: OpenTask, server: Server, signal: AbortSignal): Promise<CallOutcome> {
+  /** Through the gate, which masks and checks the result. Undefined if it was stopped before the server could be told. */
+  private async fetch({ task, call }: OpenTask, server: Server, signal: AbortSignal): Promise<CallOutcome | undefined> {
     const { catalog, gate } = this.services;
-    const { store } = this;
+    const { store, checkpoints } = this;
     const tool = catalog.toolOf(server, call.tool);
     if (!tool)
       return {
@@ -165,16 +169,23 @@ export class ChatTasks {
       isUntouched: () => true,
       approve: async () => ({ allow: false }),
     };
+    let isFollowed = false;
     const outcome = await gate.call({
       tool,
       arguments: store.history.resultOf(call).outcome.editedArguments ?? parseObject(call.arguments),
       task: task.handle,
       caller,
       signal,
+      around: (args, send) =>
+        checkpoints.around(tool, args, signal, () => {
+          isFollowed = true;
+          checkpoints.noteTask(tool);
+          return send();
+        }),
       onProgress: (progress) => this.show(call, { progress }),
       elicit: (elicitation, cancel) => this.ask(call, elicitation, cancel),
     });
-    if (outcome.status === 'cancelled') return CANCELLED;
+    if (outcome.status === 'cancelled') return isFollowed ? CANCELLED : undefined;
     return 'result' in outcome ? { ...outcome, durationMs: Date.now() - task.startedAt } : outcome;
   }
 

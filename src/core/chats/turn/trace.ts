@@ -31,7 +31,7 @@ export function traceModel({ tracer }: Ports, model: Model): Model {
   };
 }
 
-export function traceTurn({ tracer }: Ports, chatId: string, turn: () => Promise<void>): Promise<void> {
+export function traceTurn<T>({ tracer }: Ports, chatId: string, turn: () => Promise<T>): Promise<T> {
   if (!tracer) return turn();
   const attributes = {
     'gen_ai.operation.name': 'invoke_agent',

@@ -76,7 +76,7 @@ async function answer(
  */
 export async function runTurn(parts: ChatParts, signal: AbortSignal): Promise<boolean> {
   const { services, store, tools } = parts;
-  const turn = store.history.entries.findLast(({ type }) => type === 'user')?.id;
+  const { turn } = store.history;
   if (turn === undefined) return false;
   for (const server of services.registry.servers) if (store.history.sessions.has(server.id)) tools.hold(server);
   const storedBefore = storedBytes(store.folder);

@@ -82,7 +82,7 @@ class Call {
     // The call that became this task was checked and allowed before it was sent.
     if (request.task) {
       const sent = isObject(request.arguments) ? request.arguments : {};
-      return this.send(judged, { shown: sent, sent, restored: [] });
+      return this.sendWrapped(judged, { shown: sent, sent, restored: [] });
     }
     let args = this.check(judged);
     // A cached list may be stale, so only the live tool can refuse a call.
@@ -105,8 +105,7 @@ class Call {
     // A grant can be revoked while the call waits for its turn.
     if (unasked && mustAsk(gate, unasked)) return undefined;
     signal.throwIfAborted();
-    const send = () => this.send(judged, args);
-    return request.around ? request.around(args.sent, send) : send();
+    return this.sendWrapped(judged, args);
   }
 
   /** Whether the live tool is the one that was judged. Connecting replaces a cached list with the live one. */
@@ -146,6 +145,11 @@ class Call {
     return now.tool === tool && now.connection === connection;
   }
 
+  private sendWrapped(judged: Judged, args: ValidArguments): Promise<Answer> {
+    const send = () => this.send(judged, args);
+    return this.request.around?.(args.sent, send) ?? send();
+  }
+
   private async send(judged: Judged, { sent, restored, overruled }: ValidArguments): Promise<Answer> {
     const { server, tool } = judged;
     const { caller, steps, sessions, signal, onProgress, elicit, onTask, task, meta } = this.request;
@@ -158,7 +162,8 @@ class Call {
       this.request.onSend?.(session);
     };
     const call: AllowedCall = { server, tool: asListed(judged), arguments: sent, restored, caller };
-    for (const step of steps) if (step.before) await step.before(call);
+    // A task's call has been through these, and a refusal now would lose its result.
+    for (const step of task ? [] : steps) if (step.before) await step.before(call);
     const onStderr = (read: ReadStderr) => (this.readStderr = read);
     const send: Operation['send'] = judged.operation?.send ?? ((...given) => server.callTool(tool.name, ...given));
     const start = performance.now();
