@@ -5,7 +5,7 @@ import type { AppBridge } from '@modelcontextprotocol/ext-apps/app-bridge';
 import { isVisibleTo } from '../../shared/apps';
 import { Failure } from '../../shared/failure';
 import { clip } from '../../shared/text';
-import type { Caller } from '../tools/types';
+import type { Caller, CallRequest } from '../tools/types';
 import type { AppContext } from './types';
 
 const MAX_RUNNING = 50;
@@ -47,6 +47,10 @@ export function answerServerRequests(bridge: AppBridge, context: AppContext): vo
     return limited(work);
   }
 
+  function send(request: CallRequest) {
+    return call.chat && call.itemId ? call.chat.callForApp(call.itemId, request) : core.gate.call(request);
+  }
+
   bridge.oncalltool = async ({ name, arguments: args = {} }, { mcpReq }) => {
     const tool = core.catalog.toolOf(server, name);
     if (!tool) throw new Failure(`This app's server has no tool "${clip(name, 100)}", or the settings block it.`);
@@ -57,7 +61,7 @@ export function answerServerRequests(bridge: AppBridge, context: AppContext): vo
       if (!isSent || !closed.aborted) stop.abort();
     });
     const onSend = () => void (isSent = true);
-    const outcome = await limited(() => core.gate.call({ tool, arguments: args, caller, signal: stop.signal, onSend }));
+    const outcome = await limited(() => send({ tool, arguments: args, caller, signal: stop.signal, onSend }));
     const notes = 'message' in outcome ? [outcome.message] : outcome.warnings;
     context.log([`called ${name}: ${outcome.status}.`, ...notes].join(' '));
     if ('message' in outcome) throw new Failure(outcome.message);

@@ -13,8 +13,9 @@ export interface AppCall {
   tool: string;
   arguments: JsonObject;
   result: ToolResult;
-  /** Absent in the tool panel. */
+  /** Both are absent in the tool panel. */
   chat?: Chat;
+  itemId?: string;
 }
 
 export type DisplayMode = 'inline' | 'fullscreen';

@@ -5,6 +5,7 @@ import { Memory } from '../agent/context/memory';
 import { newId, type UserEntry } from '../agent/entries';
 import { CLOSING } from '../tasks';
 import { revise } from '../tools/exclusions';
+import { AppCalls } from './app-calls';
 import { ChatChanges } from './checkpoints/changes';
 import type { CheckpointStorage } from './checkpoints/storage';
 import { effectsNotice } from './effects';
@@ -34,6 +35,7 @@ export function createChat(
   const changes = new ChatChanges(checkpoints, store);
   const tasks = new ChatTasks(services, store, recorder, changes.watch);
   const tools = new ServerTools(services, store, recorder, changes.watch, tasks);
+  const appCalls = new AppCalls(services.gate, store, changes.watch);
   const parts: ChatParts = { ...shared, store, recorder, tools, changes, memory: new Memory() };
   let running: { controller: AbortController; done: Promise<void> } | undefined;
   /** While earlier tasks are collected: whether the user has asked for a turn to follow. */
@@ -187,6 +189,7 @@ export function createChat(
       tools.elicitations.answer(id, answer);
       tasks.elicitations.answer(id, answer);
     },
+    callForApp: (id, request) => appCalls.call(id, request),
     async skills() {
       await tools.library.refresh();
       return tools.library.usableSkills;

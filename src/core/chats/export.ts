@@ -4,7 +4,7 @@ import { describeRevision } from '../../shared/calls';
 import { scriptOf } from '../../shared/chat/script';
 import { failureDetails, resultText } from '../../shared/results';
 import { duration, escapeMarkdown } from '../../shared/text';
-import type { CallItem, Item, Transcript } from '../../shared/chat/transcript';
+import { describeAppCalls, type CallItem, type Item, type Transcript } from '../../shared/chat/transcript';
 
 /** A fence that nothing in the text can close. */
 function fenced(text: string, language = ''): string {
@@ -77,6 +77,10 @@ function callBlocks(item: CallItem): string[] {
   ];
 }
 
+function appBlocks({ appCalls }: CallItem): string[] {
+  return appCalls ? [`**${describeAppCalls(appCalls)}**`, fenced(appCalls.latest.join('\n'))] : [];
+}
+
 function quoted(blocks: string[]): string {
   return blocks
     .filter(Boolean)
@@ -98,7 +102,7 @@ function blocksOf(item: Item, previous: Item | undefined): string[] {
     case 'reply':
       return [previous?.kind === 'call' ? '' : `## Assistant (${escapeMarkdown(item.model)})`, inert(item.text)];
     case 'call':
-      return item.parent ? [quoted(callBlocks(item))] : callBlocks(item);
+      return item.parent ? [quoted(callBlocks(item))] : [...callBlocks(item), ...appBlocks(item)];
     case 'notice':
       return [`> ${escapeMarkdown(item.text)}`, inert(item.details ?? '')];
   }

@@ -21,6 +21,13 @@ import { ResultReader } from './storage/stored-results';
 import type { TaskLine } from './tasks/line';
 
 type Addition = Entry | Briefing | Extract<Line, { type: 'call' }>;
+type AppCall = Extract<Line, { type: 'appCall' }>;
+
+function addToParent<T>(lists: Map<string, T[]>, call: T & { parent: string }): void {
+  const siblings = lists.get(call.parent);
+  if (siblings) siblings.push(call);
+  else lists.set(call.parent, [call]);
+}
 
 function turnOf(entry: Entry): string {
   return entry.type === 'user' ? entry.id : entry.turn;
@@ -38,6 +45,8 @@ export class History implements Conversation {
   readonly sessions = new Map<string, string>();
   /** By call, the tasks that have no result yet. */
   readonly openTasks = new Map<string, TaskLine>();
+  /** By the id of a call, those that its app made. */
+  readonly appCalls = new Map<string, AppCall[]>();
   /** Everything paid for, also replies that were later replaced. */
   usage = NO_USAGE;
   private readonly results = new Map<string, CallResult>();
@@ -65,6 +74,7 @@ export class History implements Conversation {
     else if (line.type === 'cut') this.cut(line.from);
     else if (line.type === 'result') this.addResult(line);
     else if (line.type === 'task') this.addTask(line);
+    else if (line.type === 'appCall') addToParent(this.appCalls, line);
     else if (line.type === 'edit')
       this.edits.set(line.id, { editedArguments: line.arguments, converted: line.converted });
     else if (line.type === 'queue') this.queued.set(line.message.id, line.message);
@@ -131,12 +141,8 @@ export class History implements Conversation {
 
   private add(line: Addition): void {
     if (line.type === 'opening' || line.type === 'update') this.briefings.push(line);
-    else if (line.type !== 'call') this.addEntry(line);
-    else {
-      const siblings = this.innerCalls.get(line.parent) ?? [];
-      this.innerCalls.set(line.parent, siblings);
-      siblings.push(line);
-    }
+    else if (line.type === 'call') addToParent(this.innerCalls, line);
+    else this.addEntry(line);
   }
 
   private addEntry(entry: Entry): void {

@@ -8,6 +8,8 @@ import { addUsage, NO_USAGE } from '../agent/entries';
 import type { AgentCall, CallResult, CompactEntry, NoticeEntry, ReplyEntry, UserEntry } from '../agent/entries';
 import type { History } from './history';
 
+const SHOWN_APP_CALLS = 50;
+
 export const UNFINISHED: NoticeItem = {
   kind: 'notice',
   id: 'unfinished',
@@ -57,6 +59,13 @@ export function doneItem(call: AgentCall, { outcome, file, reached }: CallResult
   );
 }
 
+export function withAppCalls(item: CallItem, history: History): CallItem {
+  const calls = history.appCalls.get(item.id);
+  if (!calls) return item;
+  const latest = calls.slice(-SHOWN_APP_CALLS).map((call) => `${call.tool} ${call.arguments}`);
+  return { ...item, appCalls: { total: calls.length, latest } };
+}
+
 export function noticeItem(entry: NoticeEntry | CompactEntry): NoticeItem {
   if (entry.type === 'notice') {
     const { id, level, text, effects, files, action, fixes } = entry;
@@ -82,7 +91,8 @@ export function itemsOf(history: History, folder: string): Item[] {
       turnUsage = addUsage(turnUsage, entry.usage);
       finished = entry.calls.length === 0 && !entry.failed;
       items.push(replyItem(entry, turnUsage));
-      for (const call of history.callsOf(entry)) items.push(doneItem(call, history.resultOf(call), folder));
+      for (const call of history.callsOf(entry))
+        items.push(withAppCalls(doneItem(call, history.resultOf(call), folder), history));
     } else {
       if (entry.type === 'compact') turnUsage = addUsage(turnUsage, entry.usage);
       else finished ||= entry.action !== undefined;

@@ -1,4 +1,4 @@
-import type { ApprovalAnswer } from '../../shared/calls';
+import type { ApprovalAnswer, CallOutcome } from '../../shared/calls';
 import type { Subscribe } from '../../shared/emitter';
 import type { ElicitationAnswer } from '../../shared/mcp';
 import type { Attachment, Message } from '../../shared/chat/message';
@@ -8,7 +8,7 @@ import type { Model } from '../models/types';
 import type { Ports } from '../ports';
 import type { Registry } from '../servers/types';
 import type { Skill } from '../skills/types';
-import type { Catalog, CatalogTool, Gate } from '../tools/types';
+import type { CallRequest, Catalog, CatalogTool, Gate } from '../tools/types';
 import type { ChatChanges } from './checkpoints/changes';
 
 export interface ChatServices {
@@ -56,6 +56,8 @@ export interface Chat {
   /** Gives one answer to those of the calls that the user has not begun to answer. */
   answerUntouched(callItemIds: string[], answer: ApprovalAnswer): void;
   answerElicitation(callItemId: string, answer: ElicitationAnswer): void;
+  /** Sends a call that the app of that item makes through the gate, and keeps track of it. */
+  callForApp(callItemId: string, request: CallRequest): Promise<CallOutcome>;
   /** The workspace's, and those of the servers that this chat may use. It starts no server. */
   skills(): Promise<Skill[]>;
   excludes(tool: CatalogTool): boolean;

@@ -86,13 +86,13 @@ export class Span {
         await this.guarded(place, true, async () => this.add(place, true, await this.mirror.scanNamed(place)));
   }
 
-  /** Takes the checkpoint after the calls, and records what they changed. */
-  async close(ledger: Ledger, wasKilled = false): Promise<void> {
+  /** Takes the checkpoint after the calls, and records what they changed. Resolves with whether that was any file. */
+  async close(ledger: Ledger, wasKilled = false): Promise<boolean> {
     const { lease, mirror } = this;
     const { turn, folders, isLate } = lease.holder;
     const lines = lease.read();
     // The user stopped the call before it was sent.
-    if (!isLate && !lines.some(({ type }) => type === 'call')) return;
+    if (!isLate && !lines.some(({ type }) => type === 'call')) return false;
     const comparison = new Comparison();
     for (const [path, { isNamed, tree: since }] of this.roots) {
       await this.guarded(path, isNamed, async () => {
@@ -122,6 +122,7 @@ export class Span {
     const lasting = [...this.lasting, ...lastingEffects(lines, folders, files.length > 0)];
     if (files.length + warnings.length + lasting.length > 0)
       ledger.append({ type: 'changes', id: lease.id, turn, files, warnings, lasting });
+    return files.length > 0;
   }
 
   private add(path: string, isNamed: boolean, { tree, repositories }: { tree?: TreeNode; repositories: string[] }) {

@@ -19,6 +19,8 @@ const REMEMBERED_PATHS = 200;
 const NO_GIT = 'Changes to files that git tracks although they are ignored, since git is not installed.';
 
 export class CallWatch {
+  /** Whether the last calls have all ended, and changed no file. */
+  hasFoundNothing = false;
   private turn = '';
   private named = new Set<string>();
   private span: Span | undefined;
@@ -115,6 +117,7 @@ export class CallWatch {
     await this.storage.recover(this.store.id);
     const span = this.openSpan(isLate);
     this.span = span;
+    this.hasFoundNothing = false;
     const slow = setTimeout(() => this.store.setActivity('Making a checkpoint…'), 1000);
     await span.coverFolders(signal);
     await span.coverNamed([...this.named]);
@@ -133,7 +136,7 @@ export class CallWatch {
     this.span = undefined;
     clearTimeout(this.lateTimer);
     try {
-      await span?.close(this.ledger);
+      this.hasFoundNothing = (await span?.close(this.ledger)) === false;
     } finally {
       span?.lease.end();
     }

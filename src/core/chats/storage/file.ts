@@ -51,7 +51,7 @@ export class ChatFile {
       for (; this.saved < this.lines.length; this.saved++)
         this.write(fd, `${JSON.stringify(this.lines[this.saved])}\n`);
       // The history is ordered by this time, which is that of the last thing said.
-      if (size > 0 && (line.type === 'title' || line.type === 'exclude'))
+      if (size > 0 && ['title', 'exclude', 'appCall'].includes(line.type))
         futimesSync(fd, atimeMs / 1000, mtimeMs / 1000);
     } finally {
       closeSync(fd);

@@ -17,6 +17,8 @@ const line = v.variant('type', [
   briefing,
   innerCall,
   taskLine,
+  // A call that may write, made by the app of the call `parent`. The model is not told of it.
+  v.object({ type: v.literal('appCall'), parent: v.string(), tool: v.string(), arguments: v.string() }),
   v.object({ type: v.literal('title'), title: v.string() }),
   // Written before a call is sent with arguments that were edited or converted, in case no result follows.
   v.object({
