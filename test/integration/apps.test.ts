@@ -36,7 +36,7 @@ describe('MCP Apps', () => {
       addToChat: async (addition) => app.added.push(addition),
     };
     const call = { link, result, tool: item.tool, arguments: JSON.parse(item.arguments), chat: window.chat };
-    const session = new AppSession(window, call, place, LOOK);
+    const session = new AppSession(window, { ...call, itemId: item.id }, place, LOOK);
     sessions.push(session);
     void session.open(frames);
     await until(() => app.state);
@@ -128,6 +128,7 @@ describe('MCP Apps', () => {
     await Promise.all(both);
     assert.equal(app.state.question, undefined);
     assert.equal((await status(window)).saves, 2);
+    assert.deepEqual(itemsOf(window.chat, 'call')[0].appCalls.latest, ['save {"text":"b"}', 'save {"text":"c"}']);
   });
 
   it('are held by switches, exclusions, blocks and Stop', async () => {

@@ -171,6 +171,9 @@ export function createChat(
         if (effects) store.notify(question.id, effects);
         return true;
       }),
+    catchUp() {
+      if (!running) catchUp();
+    },
     stop: () => running?.controller.abort(),
     async settle(reason) {
       while (running) {

@@ -49,6 +49,8 @@ export interface Chat {
    * a stop cancels them and a message waits for them.
    */
   collectTasks(): Promise<void>;
+  /** Takes in what other windows have written, unless a turn is running here. */
+  catchUp(): void;
   stop(): void;
   answerApproval(callItemId: string, answer: ApprovalAnswer): void;
   /** The user has begun to edit the call or to give a reason, so no grant answers for them any more. */

@@ -26,7 +26,7 @@ export function appCallIn(chat: Chat, id: string): AppCall | undefined {
   const item = chat.transcript.items.findLast((one) => one.id === id);
   if (item?.kind !== 'call' || item.state.phase !== 'done') return undefined;
   const call = appCallOf(item.tool, { outcome: item.state.outcome, arguments: parseObject(item.arguments) });
-  return call && { ...call, chat };
+  return call && { ...call, chat, itemId: id };
 }
 
 function openTab(host: Host, call: AppCall, mode: DisplayMode): void {

@@ -69,7 +69,9 @@ export async function createChatFeature(host: Host) {
     views.fill(frame, (message, page) => void handle(message, page).catch(showFailure));
   }
 
-  host.context.subscriptions.push(followTextEditors(), followChanges(chats));
+  // Another window may have gone on in this chat. Answer again and the tool picker must not act on an old view of it.
+  const onFocus = vscode.window.onDidChangeWindowState(({ focused }) => focused && views.chat.catchUp());
+  host.context.subscriptions.push(followTextEditors(), followChanges(chats), onFocus);
   return {
     history: () => showHistory(chats, views, open),
     cleanUp: () => cleanUpChats(chats),

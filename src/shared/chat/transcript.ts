@@ -1,6 +1,7 @@
 import type { ApprovalRequest, CallOutcome } from '../calls';
 import type { Fix } from '../failure';
 import type { Elicitation, Progress } from '../mcp';
+import { count } from '../text';
 import type { Attachment, Usage } from './message';
 
 export interface UserItem {
@@ -28,6 +29,17 @@ export type CallState =
   /** With `fullResult`, the outcome holds an excerpt and the whole is in that file. */
   | { phase: 'done'; outcome: CallOutcome; fullResult?: string };
 
+/** The calls that an app made by itself, and that may have written something. */
+export interface AppCallList {
+  total: number;
+  /** Each tool's name with its arguments. */
+  latest: string[];
+}
+
+export function describeAppCalls({ total, latest }: AppCallList): string {
+  return `The app made ${count(total, 'call')}${latest.length < total ? `, ending with these ${latest.length}` : ''}`;
+}
+
 export interface CallItem {
   kind: 'call';
   id: string;
@@ -44,6 +56,7 @@ export interface CallItem {
   converted?: string;
   /** The id of the script's call that made this one. It follows that call, before any later one. */
   parent?: string;
+  appCalls?: AppCallList;
   state: CallState;
 }
 

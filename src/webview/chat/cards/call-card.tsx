@@ -6,7 +6,7 @@ import { dotted } from '../../../shared/looks';
 import type { Progress } from '../../../shared/mcp';
 import { parseObject } from '../../../shared/json';
 import { duration } from '../../../shared/text';
-import { needsAnswer, type CallItem } from '../../../shared/chat/transcript';
+import { describeAppCalls, needsAnswer, type CallItem } from '../../../shared/chat/transcript';
 import { AppView } from '../../apps/app-view';
 import { Button } from '../../buttons';
 import { ElicitationCard } from '../../form/elicitation';
@@ -17,7 +17,7 @@ import { describeState } from '../announce';
 import { Approval } from './approval';
 import { Arguments, Json, parseArguments, useJsonSwitch, usePreview, workspaceFolders } from './arguments';
 import './call-card.css';
-import { useDisclosure } from './disclosure';
+import { Disclosure, useDisclosure } from './disclosure';
 import { keepUnfolded } from './fold';
 import { opensByItself } from './runs';
 import { showStart } from '../scroll';
@@ -126,6 +126,11 @@ export function CallCard({ item }: { item: CallItem }) {
           <AppView source={id} title={`App of ${name}`} post={post}>
             {!open && <Details item={item} outcome={outcome} />}
           </AppView>
+        )}
+        {item.appCalls && (
+          <Disclosure id={`${id} app`} label={describeAppCalls(item.appCalls)}>
+            <pre tabIndex={0}>{item.appCalls.latest.map(visible).join('\n')}</pre>
+          </Disclosure>
         )}
         {running?.progress && <ProgressBar progress={running.progress} />}
         {running?.elicitation && (
