@@ -5,7 +5,7 @@ import { resultText } from '../../../src/shared/results';
 import { nodeServer, save } from '../../fixtures/authoring';
 import { running } from '../../fixtures/changes';
 import { calling, statuses } from '../../fixtures/chat';
-import { changedByTurn, scripting, turnsOf, undo, UPHEAVALS } from '../../fixtures/pairs';
+import { changedByTurn, scripting, undo, UPHEAVALS } from '../../fixtures/pairs';
 import { tempDir, until } from '../../fixtures/ports';
 import { confinedShell } from '../../fixtures/sandbox';
 import { startTaskServer } from '../../fixtures/servers/tasks';

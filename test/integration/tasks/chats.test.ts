@@ -150,8 +150,11 @@ describe("a chat's task", () => {
   it('is cancelled by a Stop that comes before it is followed again', async () => {
     const { task, reopen } = await leaveTask('2026-07-28');
     const { core, chat } = await reopen();
-    const { call } = core.gate;
-    core.gate.call = (request) => (chat.stop(), call(request));
+    const gate = { ...core.gate };
+    core.gate.call = (request) => {
+      chat.stop();
+      return gate.call(request);
+    };
     await chat.collectTasks();
     await until(task.isCancelled);
   });
