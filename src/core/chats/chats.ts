@@ -54,6 +54,14 @@ export function createChats(services: ChatServices): Chats {
     return track(store);
   }
 
+  function recentIds(): string[] {
+    return recent.ids().filter((id) => existsSync(chatPath(dir, id)));
+  }
+
+  async function deleteResults(id: string): Promise<void> {
+    if (isChatId(id)) await rm(join(dir, id), { recursive: true, force: true });
+  }
+
   function withTurn(summary: ChatSummary): ChatSummary {
     const transcript = known.get(summary.id)?.deref()?.transcript;
     if (!transcript?.status.busy) return summary;
@@ -64,11 +72,11 @@ export function createChats(services: ChatServices): Chats {
     create: () => track(new ChatStore(dir, newId())),
     open: async (id) => open(id),
     list: async (query = '') => (await listChats(dir, titles, query)).map(withTurn),
-    recent: () => recent.ids().filter((id) => existsSync(chatPath(dir, id))),
+    recent: recentIds,
     withTasks() {
-      const own = recent.ids().filter((id) => existsSync(chatPath(dir, id)));
-      return chatsWithTasks(services.ports.storageDir)
-        .filter((id) => own.includes(id))
+      const waiting = chatsWithTasks(services.ports.storageDir);
+      return recentIds()
+        .filter((id) => waiting.includes(id))
         .map(open);
     },
     wakeServers: () =>
@@ -88,7 +96,7 @@ export function createChats(services: ChatServices): Chats {
       if (!isChatId(id)) return;
       const chat = known.get(id)?.deref();
       await chat?.settle();
-      await rm(join(dir, id), { recursive: true, force: true });
+      await deleteResults(id);
       await rm(chatPath(dir, id), { force: true });
       chat?.store.clear();
       dropClaims(services.ports.storageDir, id);
@@ -96,9 +104,7 @@ export function createChats(services: ChatServices): Chats {
       // Listing again takes the title out of the cache.
       await listChats(dir, titles, '');
     },
-    async deleteResults(id) {
-      if (isChatId(id)) await rm(join(dir, id), { recursive: true, force: true });
-    },
+    deleteResults,
     noteUserEdit: (paths) => checkpoints.announceEdit(paths),
     exportMarkdown: async (id) => (await import('./export')).toMarkdown(open(id).transcript),
     async dispose() {

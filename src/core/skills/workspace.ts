@@ -8,6 +8,7 @@ import type { Content } from '../../shared/mcp';
 import { clip, fileSize, messageOf, oneLine } from '../../shared/text';
 import { isInside } from '../config/paths';
 import type { Workspace } from '../config/spec';
+import { isMissing } from '../error-code';
 import { fileVersion } from '../file-version';
 import { hashOf } from '../hash';
 import { fileContent, instructions, MAIN_FILE, MAX_BYTES, MAX_FILES, textOf } from './content';
@@ -22,10 +23,6 @@ type Summary = Omit<WorkspaceSkill, keyof Place> & { hash: string };
 
 /** By file. Every turn looks for skills, and few have changed. */
 const summaries = new Map<string, { version: unknown; summary: Summary }>();
-
-function isMissing(error: unknown): boolean {
-  return ['ENOENT', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? '');
-}
 
 /** Where a file of the skill really is. A link that leads out could send any of the user's files to the model. */
 async function locate({ root, path }: Place, file: string): Promise<string> {

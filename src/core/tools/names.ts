@@ -50,7 +50,10 @@ function hashed(server: string, name: string): string {
 function repeated(names: string[]): Set<string> {
   const seen = new Set<string>();
   const twice = new Set<string>();
-  for (const name of names) (seen.has(name) ? twice : seen).add(name);
+  for (const name of names) {
+    if (seen.has(name)) twice.add(name);
+    seen.add(name);
+  }
   return twice;
 }
 

@@ -72,7 +72,8 @@ describe('two windows on one workspace', () => {
     }
     await answer('always');
     await two.ask(running('true'));
-    await two.gate.grants.revoke(two.gate.grants.list()[0]);
+    const grants = await two.grants();
+    await grants.revoke(grants.list()[0]);
     await answer(false);
     assert.deepEqual([statuses(one.chat), statuses(two.chat)], [['ok', 'denied'], ['ok']]);
   });

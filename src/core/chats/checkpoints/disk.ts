@@ -5,6 +5,7 @@ import { setImmediate } from 'node:timers/promises';
 import { attempt } from 'es-toolkit';
 import * as v from 'valibot';
 import { parseObject } from '../../../shared/json';
+import { isMissing } from '../../error-code';
 
 export const PRIVATE_FOLDER = { recursive: true, mode: 0o700 };
 export const PRIVATE_FILE = { mode: 0o600 };
@@ -34,16 +35,12 @@ export function namesIfAny(folder: string): string[] {
   return attempt(() => readdirSync(folder))[1] ?? [];
 }
 
-export function hasCode(error: unknown, ...codes: string[]): boolean {
-  return codes.includes((error as NodeJS.ErrnoException).code ?? '');
-}
-
 /** Of the link itself. Undefined when nothing is there. */
 export function statsAt(path: string): Stats | undefined {
   try {
     return lstatSync(onDisk(path));
   } catch (error) {
-    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
+    if (isMissing(error)) return undefined;
     throw error;
   }
 }

@@ -6,7 +6,8 @@ import { attempt } from 'es-toolkit';
 import * as v from 'valibot';
 import { isObject } from '../../../shared/json';
 import { newId } from '../../agent/entries';
-import { appendLine, hasCode, namesIfAny, PRIVATE_FOLDER, readLines } from './disk';
+import { hasCode } from '../../error-code';
+import { appendLine, namesIfAny, PRIVATE_FOLDER, readLines } from './disk';
 import type { TreeNode } from './snapshot/tree';
 
 export const HEARTBEAT_MS = 100;

@@ -53,7 +53,10 @@ function versionAt(path: string, objects: Objects): Version | undefined {
 
 function replace(path: string, now: Version | undefined, to: Version | undefined, objects: Objects): void {
   const target = onDisk(path);
-  const remove = () => (now?.kind === 'folder' ? rmdirSync(target) : now && unlinkSync(target));
+  function remove(): void {
+    if (now?.kind === 'folder') rmdirSync(target);
+    else if (now) unlinkSync(target);
+  }
   if (!to) return remove();
   if (to.kind === 'folder') {
     if (now?.kind !== 'folder') remove();

@@ -100,6 +100,7 @@ export class Span {
         comparison.add(path, since, tree);
       });
     }
+    // Read again, since others can have added to it during the scans.
     const doubtOf = judge({
       lines: lease.read(),
       comparison,

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../../shared/json';
 import type { Tool } from '../../../shared/mcp';
-import type { AgentCall, CallResult } from '../../agent/entries';
+import type { CallResult } from '../../agent/entries';
 import type { ServerTool, ToolAnswer, ToolContext } from '../../agent/types';
 import type { Server } from '../../servers/types';
 import { labelSkills } from '../../skills/labels';
@@ -11,7 +11,7 @@ import type { CatalogTool, Operation } from '../../tools/types';
 import type { ChatStore } from '../store';
 import type { ChatServices } from '../types';
 
-interface Caller {
+interface ChatTools {
   excludes(entry: CatalogTool): boolean;
   call(entry: CatalogTool, args: JsonObject, context: ToolContext): Promise<ToolAnswer>;
 }
@@ -25,7 +25,7 @@ export interface Reader {
 
 const BUILT_IN: ServerTool['server'] = { spec: { name: 'built-in' }, listing: {} };
 
-export const STOPPED: ToolAnswer = { outcome: { status: 'cancelled', message: 'Stopped before it ran.' } };
+export const NOT_RUN: ToolAnswer = { outcome: { status: 'cancelled', message: 'Stopped before it ran.' } };
 
 export function invalid(message: string): ToolAnswer {
   return { outcome: { status: 'invalid', message } };
@@ -46,7 +46,7 @@ export class ChatLibrary {
   constructor(
     readonly services: ChatServices,
     readonly store: ChatStore,
-    private readonly caller: Caller,
+    private readonly tools: ChatTools,
   ) {}
 
   /** Reads the workspace's skills again, and returns what is wrong with them. */
@@ -87,24 +87,22 @@ export class ChatLibrary {
     const entry = { alias: tool.name, server, tool };
     // A chat can also have lost a server's tools one by one.
     const tools = modelToolsOf(catalog, server);
-    const isUsed = (one: CatalogTool) => catalog.isOn(server, one.tool) && !this.caller.excludes(one);
-    const isLeftOut = this.caller.excludes(entry) || (tools.length > 0 && !tools.some(isUsed));
+    const isUsed = (one: CatalogTool) => catalog.isOn(server, one.tool) && !this.tools.excludes(one);
+    const isLeftOut = this.tools.excludes(entry) || (tools.length > 0 && !tools.some(isUsed));
     const leftOut = isLeftOut ? `"${server.spec.name}" is switched off for this chat.` : undefined;
     return whyBarred(catalog, entry) ?? leftOut;
   }
 
   /** The results of this chat's calls, oldest first. */
-  *results(): Generator<CallResult> {
+  get results(): CallResult[] {
     const { history } = this.store;
-    const calls = history.entries.flatMap((entry): AgentCall[] =>
-      entry.type === 'reply' ? history.callsOf(entry) : [],
-    );
-    for (const call of calls) yield history.resultOf(call);
+    const calls = history.entries.flatMap((entry) => (entry.type === 'reply' ? history.callsOf(entry) : []));
+    return calls.map((call) => history.resultOf(call));
   }
 
   /** The servers' skills that the chat has loaded. They count from then on, even once they are summarised. */
   get loaded(): NonNullable<CallResult['skill']>[] {
-    return [...this.results()].flatMap(({ skill }) => skill ?? []);
+    return this.results.flatMap(({ skill }) => skill ?? []);
   }
 
   /** Sends the operation through the gate, on a card that names its server. */
@@ -115,7 +113,7 @@ export class ChatLibrary {
   ): Promise<ToolAnswer> {
     const caution = [this.crossing(server), operation.caution].filter(Boolean).join(' ') || undefined;
     const entry = { alias: context.call.alias, server, tool, operation: { ...operation, caution } };
-    return { ...(await this.caller.call(entry, args, context)), reached: server.spec.name };
+    return { ...(await this.tools.call(entry, args, context)), reached: server.spec.name };
   }
 
   /** The reader as the agent gets it. It steps aside for a server's tool of the same name. */

@@ -10,7 +10,7 @@ import type { ServerSkill, Skill, WorkspaceSkill } from '../../skills/types';
 import { readWorkspaceSkill } from '../../skills/workspace';
 import { LOAD_SKILL } from '../../tools/operations';
 import type { Operation } from '../../tools/types';
-import { invalid, STOPPED, textArguments, type ChatLibrary, type Reader } from './library';
+import { invalid, NOT_RUN, textArguments, type ChatLibrary, type Reader } from './library';
 import { skillLines } from './prompt';
 
 const MAX_MATCHES = 20;
@@ -122,7 +122,7 @@ export const SKILL_READER: Reader = {
       return await ('root' in skill ? loadOwn(library, skill, file) : loadServed(library, skill, file, context));
     } catch (error) {
       const reached = 'server' in skill ? skill.server.spec.name : undefined;
-      if (context.turn.signal.aborted) return STOPPED;
+      if (context.turn.signal.aborted) return NOT_RUN;
       const fixes = error instanceof Failure ? error.fixes : undefined;
       return { outcome: { status: 'failed', message: messageOf(error), fixes }, reached };
     }

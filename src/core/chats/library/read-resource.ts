@@ -10,7 +10,7 @@ import type { Turn } from '../../agent/types';
 import type { CallOptions, Server } from '../../servers/types';
 import { folderOf } from '../../skills/server';
 import { LOAD_SKILL, READ_RESOURCE } from '../../tools/operations';
-import { invalid, STOPPED, textArguments, type ChatLibrary, type Reader } from './library';
+import { invalid, NOT_RUN, textArguments, type ChatLibrary, type Reader } from './library';
 
 /** A script can read many resources, and each server is asked for its list once. */
 const listsInTurn = new WeakMap<Turn, (server: Server) => Promise<Resource[]>>();
@@ -22,7 +22,7 @@ function linksIn({ outcome }: CallResult): string[] {
 
 /** The ids of the servers whose results in this chat hold such a link. */
 function linking(library: ChatLibrary, matches: (uri: string) => boolean): Set<string | undefined> {
-  const results = [...library.results()].filter((result) => linksIn(result).some(matches));
+  const results = library.results.filter((result) => linksIn(result).some(matches));
   return new Set(results.map(({ session }) => session?.server));
 }
 
@@ -85,7 +85,7 @@ export const RESOURCE_READER: Reader = {
     const owners = name
       ? library.withResources.filter(({ spec }) => spec.name === name)
       : await ownersOf(library, uri, context.turn);
-    if (context.turn.signal.aborted) return STOPPED;
+    if (context.turn.signal.aborted) return NOT_RUN;
     const [server] = owners;
     if (!server || owners.length > 1) {
       const choices = (server ? owners : serversToRead(library)).map(quotedName);

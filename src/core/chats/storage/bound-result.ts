@@ -9,22 +9,26 @@ import { definitionOf } from '../../agent/context/definitions';
 import { copyOf } from '../../agent/context/outcome';
 import { READ_RESULT } from '../../agent/tools/read-result';
 import type { ToolAnswer, ToolContext } from '../../agent/types';
+import { keepAppResult } from './app-results';
 
 const MAX_STRUCTURED_CHARS = 20_000;
 /** Base64 characters in one result. Providers refuse an image much above this. */
 const MAX_BINARY = 5_000_000;
 const MAX_BINARY_BLOCKS = 20;
 
+type Context = Pick<ToolContext, 'call' | 'toolset'>;
+
 /** The server picks the type, so it must not be able to pick an extension that runs when opened. */
 function extensionOf(mimeType: string): string {
   return /\/(png|jpeg|gif|webp|wav|ogg|mp3|mp4|pdf)$/.exec(mimeType)?.[1] ?? 'bin';
 }
 
-export async function boundResult(
-  outcome: CallOutcome,
-  folder: string,
-  context: Pick<ToolContext, 'call' | 'toolset'>,
-): Promise<ToolAnswer> {
+export async function boundResult(whole: CallOutcome, folder: string, context: Context): Promise<ToolAnswer> {
+  const answer = await shorten(whole, folder, context);
+  return { ...answer, outcome: await keepAppResult(whole, answer.outcome, folder, context.call.id) };
+}
+
+async function shorten(outcome: CallOutcome, folder: string, context: Context): Promise<ToolAnswer> {
   const { id } = context.call;
   const limit = context.toolset.resultLimit;
   const reader = context.toolset.builtIn(READ_RESULT);

@@ -5,6 +5,7 @@ import pLimit from 'p-limit';
 import { Failure } from '../../../shared/failure';
 import { fileSize } from '../../../shared/text';
 import type { Notice } from '../../agent/entries';
+import { isMissing } from '../../error-code';
 
 const NOTEWORTHY_BYTES = 100 * 2 ** 20;
 
@@ -42,7 +43,7 @@ async function readStored(path: string): Promise<string> {
   try {
     return await readFile(path, 'utf8');
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+    if (!isMissing(error)) throw error;
     throw new Failure('The user has deleted this stored result. Only the excerpt is left.');
   }
 }

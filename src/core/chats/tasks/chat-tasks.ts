@@ -15,7 +15,6 @@ import type { Caller } from '../../tools/types';
 import type { CallWatch } from '../checkpoints/watch';
 import { callItem, doneItem } from '../items';
 import { dropUnfinished } from '../messages';
-import { keepAppResult } from '../storage/app-results';
 import { boundResult } from '../storage/bound-result';
 import type { ChatStore } from '../store';
 import type { Recorder } from '../turn/recorder';
@@ -204,9 +203,8 @@ export class ChatTasks {
     const toolset = toolsetOf([], opening?.contextWindow ?? Infinity, opening);
     const { editedArguments, converted } = store.history.resultOf(call).outcome;
     const answer = await boundResult({ ...whole, editedArguments, converted }, store.folder, { call, toolset });
-    const outcome = await keepAppResult(whole, answer.outcome, store.folder, call.id);
     if (!this.isStillOpen(call)) return false;
-    const result: CallResult = { type: 'result', id: call.id, ...answer, outcome };
+    const result: CallResult = { type: 'result', id: call.id, ...answer };
     this.cards.delete(call);
     store.record(result);
     store.put(doneItem(call, result, store.folder));

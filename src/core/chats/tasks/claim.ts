@@ -3,6 +3,7 @@
 import { mkdirSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { hasCode } from '../../error-code';
 import { rootOf } from './claim-folder';
 
 const BEAT_MS = 1_000;
@@ -26,7 +27,7 @@ export class Claim {
       writeFileSync(file, '', { flag: 'wx' });
     } catch (error) {
       // Where the disk refuses, no other window can store a result either.
-      return (error as NodeJS.ErrnoException).code !== 'EEXIST';
+      return !hasCode(error, 'EEXIST');
     }
     this.own = { file, timer: setInterval(() => this.touch(new Date()), BEAT_MS).unref() };
     return true;

@@ -1,10 +1,12 @@
 // The files in which a project tells agents how to work.
 import { readFile, realpath, stat } from 'node:fs/promises';
-import { basename, join, sep } from 'node:path';
+import { basename, join } from 'node:path';
 import { clip, count, messageOf } from '../../../shared/text';
 import type { Notice } from '../../agent/entries';
 import type { Section } from '../../agent/types';
+import { isInside } from '../../config/paths';
 import type { Workspace } from '../../config/spec';
+import { isMissing } from '../../error-code';
 
 const NAMES = ['AGENTS.md', 'CLAUDE.md', '.github/copilot-instructions.md'];
 const MAX_CHARS = 32_000;
@@ -37,13 +39,12 @@ async function read(folder: string, name: string): Promise<Contents> {
   try {
     const [root, file] = await Promise.all([realpath(folder), realpath(join(folder, name))]);
     // Such a link could send any of the user's files to the model.
-    if (!file.startsWith(join(root, sep))) return leftOut('it links to a file outside its folder');
+    if (!isInside(file, root)) return leftOut('it links to a file outside its folder');
     const info = await stat(file);
     if (!info.isFile()) return leftOut('it is not a file');
     return info.size > MAX_FILE_BYTES ? leftOut('it is too large') : decode(await readFile(file));
   } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    return code === 'ENOENT' || code === 'ENOTDIR' ? { text: '' } : leftOut(messageOf(error));
+    return isMissing(error) ? { text: '' } : leftOut(messageOf(error));
   }
 }
 

@@ -12,7 +12,6 @@ import { excludedBy } from '../../tools/exclusions';
 import type { Caller, CatalogTool } from '../../tools/types';
 import type { CallWatch } from '../checkpoints/watch';
 import { callItem } from '../items';
-import { keepAppResult } from '../storage/app-results';
 import { offeredReaders } from '../library';
 import { ChatLibrary } from '../library/library';
 import { boundResult } from '../storage/bound-result';
@@ -69,10 +68,8 @@ export class ServerTools {
     return known.tool.problem ?? 'It is switched off, or its server is stopped.';
   }
 
-  async shorten(outcome: CallOutcome, context: ToolContext): Promise<ToolAnswer> {
-    const { folder } = this.store;
-    const answer = await boundResult(outcome, folder, context);
-    return { ...answer, outcome: await keepAppResult(outcome, answer.outcome, folder, context.call.id) };
+  shorten(outcome: CallOutcome, context: ToolContext): Promise<ToolAnswer> {
+    return boundResult(outcome, this.store.folder, context);
   }
 
   excludes(tool: CatalogTool): boolean {

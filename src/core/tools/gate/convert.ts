@@ -48,7 +48,8 @@ function valueAt(root: unknown, path: SchemaProblem['path']): unknown {
 function converted(args: unknown, conversions: Conversion[]): unknown {
   const copy = structuredClone(args);
   for (const { path, value } of conversions) {
-    const [parent, key = ''] = [valueAt(copy, path.slice(0, -1)), path.at(-1)];
+    const parent = valueAt(copy, path.slice(0, -1));
+    const key = path.at(-1) ?? '';
     if (typeof parent !== 'object' || !parent) continue;
     if (value === undefined) Reflect.deleteProperty(parent, key);
     else Reflect.set(parent, key, structuredClone(value));
@@ -88,7 +89,9 @@ export function convert(
   for (const doubtful of conversions.slice(0, MAX_LISTED)) {
     const fewer = conversions.filter((other) => other !== doubtful);
     const without = validate(entry, converted(args, fewer));
-    if (!('status' in without)) [conversions, verdict] = [fewer, without];
+    if ('status' in without) continue;
+    conversions = fewer;
+    verdict = without;
   }
   return { args: verdict, note: describe(conversions) };
 }
