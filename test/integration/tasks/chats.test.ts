@@ -150,10 +150,11 @@ describe("a chat's task", () => {
   it('is cancelled by a Stop that comes before it is followed again', async () => {
     const { task, reopen } = await leaveTask('2026-07-28');
     const { core, chat } = await reopen();
-    const gate = { ...core.gate };
-    core.gate.call = (request) => {
+    const tool = core.catalog.find('render');
+    // The tool is looked up once the server is reached and the task claimed.
+    core.catalog.toolOf = () => {
       chat.stop();
-      return gate.call(request);
+      return tool;
     };
     await chat.collectTasks();
     await until(task.isCancelled);
