@@ -32,9 +32,12 @@ export class Records<T> {
   /** What `get` answers for a key until its file is written. */
   private readonly pending = new Map<string, { value?: T }>();
   private readonly fileOf = memoize((key: string) => join(this.dir, `${hashOf(key)}.json`));
+  private readonly keepsRefused: boolean;
 
-  constructor(storageDir: string, name: string) {
+  /** With `keepsRefused`, a change that the disk refuses still holds for this window. */
+  constructor(storageDir: string, name: string, { keepsRefused = false } = {}) {
     this.dir = join(storageDir, name);
+    this.keepsRefused = keepsRefused;
   }
 
   get(key: string): T | undefined {
@@ -65,11 +68,16 @@ export class Records<T> {
     return this.inOrder(key, {}, () => retry(() => rm(this.fileOf(key), { force: true }), WHILE_IN_USE));
   }
 
-  private inOrder(key: string, change: { value?: T }, write: () => Promise<void>): Promise<void> {
+  private async inOrder(key: string, change: { value?: T }, write: () => Promise<void>): Promise<void> {
+    const forget = () => this.pending.get(key) === change && this.pending.delete(key);
     this.pending.set(key, change);
-    return this.inTurn(write).finally(() => {
-      if (this.pending.get(key) === change) this.pending.delete(key);
-    });
+    try {
+      await this.inTurn(write);
+      forget();
+    } catch (error) {
+      if (!this.keepsRefused) forget();
+      throw error;
+    }
   }
 
   private read(file: string): T | undefined {

@@ -9,7 +9,6 @@ import { Records } from '../records';
 /** What the user has agreed to run: a definition, where its variables lead, and whose name it takes. */
 export class Acceptances {
   private readonly records: Records<true>;
-  /** Holds for this window even when the disk refuses the record. */
   private readonly accepted = new Set<string>();
   private readonly migrated = new Set<string>();
   /** Settles when the disk has caught up. */
@@ -39,8 +38,13 @@ export class Acceptances {
     };
   }
 
-  add(key: string, replaces?: string): void {
+  /** Accepts for this window. */
+  hold(key: string): void {
     this.accepted.add(key);
+  }
+
+  /** Accepts for every window. Never rejects. */
+  store(key: string, replaces?: string): Promise<unknown> {
     this.saved = this.saved
       .then(() => this.records.set(key, true))
       .then(() => (replaces ? this.records.delete(replaces) : undefined))
@@ -48,6 +52,7 @@ export class Acceptances {
         const warning = `The acceptance holds only for this window, since it was not stored: ${messageOf(error)}`;
         this.ports.log.write('warn', warning);
       });
+    return this.saved;
   }
 
   /** Version 0.1 stored the definition's hash alone. That counts once, for where the variables lead now. */
@@ -55,7 +60,8 @@ export class Acceptances {
     const old = definitionHash(spec);
     if (this.migrated.has(old) || !this.records.get(old)) return false;
     this.migrated.add(old);
-    this.add(key, old);
+    this.hold(key);
+    void this.store(key, old);
     return true;
   }
 }

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { once } from 'es-toolkit';
 import { Emitter } from '../../shared/emitter';
 import { Failure } from '../../shared/failure';
+import { canonicalJson } from '../../shared/json';
 import type { OwnSandbox, ServerSpec, Workspace } from '../config/spec';
 import type { Ports } from '../ports';
 import { Records } from '../records';
@@ -9,6 +10,7 @@ import type { EnvFiles } from '../config/secrets/collect';
 import { Secrets } from '../config/secrets/secrets';
 import { SandboxChoices } from '../sandbox/choices';
 import { Acceptances } from './acceptances';
+import type { ConfiguredServer } from './configured';
 import { type Identified, Roster } from './identity';
 import type { Block, StartMode } from './lifecycle/state';
 import { ManagedServer } from './server';
@@ -21,6 +23,7 @@ export function createRegistry(ports: Ports, options: RegistryOptions = {}) {
   const roster = new Roster(ports);
   const sandboxes = new SandboxChoices(ports);
   const secrets = new Secrets(ports.storageDir);
+  const stops = new Records<true>(ports.storageDir, 'stopped', { keepsRefused: true });
   /** By id, the processes of removed servers that have yet to end. */
   const leaving = new Map<string, Promise<void>>();
   let configured: ServerSpec[] = [];
@@ -36,13 +39,16 @@ export function createRegistry(ports: Ports, options: RegistryOptions = {}) {
     ports,
     options,
     secrets,
-    stops: new Records(ports.storageDir, 'stopped'),
+    stops,
     learnSecrets,
     workspace: () => workspace,
     specs: () => servers.map(({ spec }) => spec),
     machine: once(async () => (await import('../launch/machine')).localMachine(ports.env)),
     changed() {
       if (!isUpdating && !isDisposed) changes.fire();
+    },
+    catchUp(server) {
+      if (isBehind(server)) apply('quiet');
     },
     requireAccepted(spec, inFile) {
       if (blockOf(spec, inFile) !== 'unaccepted') return;
@@ -57,6 +63,16 @@ export function createRegistry(ports: Ports, options: RegistryOptions = {}) {
     if (!workspace.trusted) return 'untrusted';
     if (spec.requires === 'trust' || options.acceptAll) return undefined;
     return acceptances.covers(spec, inFile) ? undefined : 'unaccepted';
+  }
+
+  /** Whether another window has stopped, started or accepted it, or has changed its sandbox. */
+  function isBehind({ id, spec, state, isStopped }: ConfiguredServer): boolean {
+    const { ownSandbox, ...written } = spec;
+    return (
+      isStopped !== (stops.get(id) === true) ||
+      canonicalJson(ownSandbox) !== canonicalJson(sandboxes.applyTo(written, id).ownSandbox) ||
+      (state.kind === 'unaccepted' && !blockOf(spec))
+    );
   }
 
   /**
@@ -159,10 +175,12 @@ export function createRegistry(ports: Ports, options: RegistryOptions = {}) {
       text: shown.map(({ text }) => text).join('\n\n'),
       /** Those in `toConfine` get a sandbox before they first start. */
       accept: async (toConfine: ServerSpec[] = []) => {
-        for (const { key } of shown) acceptances.add(key);
+        for (const { key } of shown) acceptances.hold(key);
         const confined = toConfine.length > 0 ? confine(toConfine) : [];
         apply('ask');
-        await Promise.all([acceptances.saved, ...confined]);
+        // No other window may find a server accepted and not yet confined.
+        await Promise.all(confined);
+        await Promise.all(shown.map(({ key }) => acceptances.store(key)));
       },
     };
   }
@@ -189,6 +207,10 @@ export function createRegistry(ports: Ports, options: RegistryOptions = {}) {
       apply('quiet');
       if (hasNewRoots) for (const server of servers) server.rootsChanged();
     },
+    /** Takes in what the user has decided in other windows. Each server also does that before it is used. */
+    catchUp() {
+      if (servers.some(isBehind)) apply('quiet');
+    },
     review,
     /** Stores what the user chose for a server's sandbox outside its entry. The server restarts with it. */
     async setSandbox({ id, spec }: Server, own: OwnSandbox | undefined) {
@@ -209,7 +231,10 @@ export function createRegistry(ports: Ports, options: RegistryOptions = {}) {
     async dispose() {
       if (!isDisposed) {
         isDisposed = true;
-        for (const server of servers) remove(server, 'was shut down');
+        for (const server of servers) {
+          server.calls.cancelAwaitedTasks();
+          remove(server, 'was shut down');
+        }
       }
       await Promise.all([...leaving.values(), roster.saved, acceptances.saved]);
     },

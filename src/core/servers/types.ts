@@ -7,6 +7,7 @@ import type { ServerLog } from '../mcp/log';
 import type { CallOptions, Listing, ReadStderr, Sampler, TransportKind } from '../mcp/types';
 import type { Ports } from '../ports';
 import type { Records } from '../records';
+import type { ConfiguredServer } from './configured';
 import type { createRegistry } from './registry';
 import type { ManagedServer } from './server';
 
@@ -39,8 +40,9 @@ export interface Diagnosis {
   failure?: { message: string; fixes: Fix[] };
 }
 
-/** A server without the members that only the registry may use. */
-export type Server = Readonly<Omit<ManagedServer, 'configure' | 'rootsChanged' | 'store' | 'listed' | 'dispose'>>;
+type RegistryOnly = 'configure' | 'rootsChanged' | 'store' | 'listed' | 'calls' | 'isStopped' | 'dispose';
+
+export type Server = Readonly<Omit<ManagedServer, RegistryOnly>>;
 
 export type Registry = Readonly<ReturnType<typeof createRegistry>>;
 
@@ -69,6 +71,8 @@ export interface Shared {
   /** One for all servers, since it remembers what is slow to find out. */
   machine(): Promise<Machine>;
   changed(): void;
+  /** Takes in what the user has decided about this server in another window. */
+  catchUp(server: ConfiguredServer): void;
   /** Throws, and blocks the server, unless it was accepted with what its `envFile` holds now. */
   requireAccepted(spec: ServerSpec, inFile: Record<string, string>): void;
 }

@@ -49,6 +49,18 @@ describe('OAuth', () => {
     });
   }
 
+  it("follows another window's sign-out of its own account, and of no other", async () => {
+    const { server, servers, ports } = await setUp();
+    await server.signIn();
+    const [key] = ports.stored.keys();
+    const { server: elsewhere } = await open(servers, { ports });
+    await elsewhere.signOut('oauth:another');
+    assert.deepEqual([elsewhere.state.kind, ports.stored.size], ['running', 1]);
+    await server.signOut();
+    await elsewhere.signOut(key);
+    assert.deepEqual([elsewhere.state.kind, elsewhere.listing.tools], ['needsSignIn', []]);
+  });
+
   it('signs in on request to a server that also serves anonymous users', async () => {
     const { web, issuer, servers, ports, issued } = await setUp();
     const resource = { resource: web.origin, authorization_servers: [issuer.origin] };
