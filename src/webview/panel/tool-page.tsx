@@ -1,4 +1,4 @@
-import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { formOf } from '../../shared/form';
 import { jsonText, sameValue, startValue, unreadProblems } from '../../shared/form/values';
 import { dotted, titleOf } from '../../shared/looks';
@@ -6,6 +6,7 @@ import type { Tool } from '../../shared/mcp';
 import type { ArgumentsDraft, PanelMessage, PanelState } from '../../shared/pages/panel';
 import { clip } from '../../shared/text';
 import { Button, IconButton } from '../buttons';
+import { useFirstFocus } from '../first-focus';
 import { Fields } from '../form/fields';
 import { focusFirstProblem, shownProblems } from '../form/problems';
 import { Icon } from '../icon';
@@ -123,17 +124,7 @@ function ArgumentsAndResult({
     document.addEventListener('keydown', onKeyDown);
     return () => document.removeEventListener('keydown', onKeyDown);
   });
-  useEffect(() => {
-    const focusForm = () => {
-      if (document.activeElement !== document.body) return;
-      section.current
-        ?.querySelector<HTMLElement>('textarea, input:not(.field-null *), select, .panel-run')
-        ?.focus({ preventScroll: true });
-    };
-    if (document.hasFocus()) focusForm();
-    window.addEventListener('focus', focusForm, { once: true });
-    return () => window.removeEventListener('focus', focusForm);
-  }, []);
+  useFirstFocus(section, 'textarea, input:not(.field-null *), select, .panel-run');
 
   const takesNothing = form.kind === 'object' && form.properties.length === 0 && sameValue(value, {});
   const changedArguments = isCurrent ? undefined : 'The arguments have changed since this result.';

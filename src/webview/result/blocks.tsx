@@ -153,6 +153,7 @@ export function Block(props: { block: Content; length?: number; onOpenResource?:
   const { block, length, onOpenResource } = props;
   switch (block.type) {
     case 'text':
+      if (block.text === '') return <p class="result-note">The text is empty.</p>;
       return <TextOrJson text={block.text} length={length} />;
     case 'image':
     case 'audio':

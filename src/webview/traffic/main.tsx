@@ -1,9 +1,11 @@
 import '../base.css';
 import { render } from 'preact';
+import { useRef } from 'preact/hooks';
 import { dotted } from '../../shared/looks';
 import { count } from '../../shared/text';
 import { TRAFFIC_GROUPS, type TrafficState } from '../../shared/traffic';
 import { Button, IconButton } from '../buttons';
+import { useFirstFocus } from '../first-focus';
 import { Switch } from '../switch';
 import { Detail } from './detail';
 import { List } from './list';
@@ -52,23 +54,28 @@ function Summary({ server, serverState, rows, matching, total, dropped }: Traffi
   );
 }
 
-function TrafficPage() {
-  if (!state.value) return null;
-  const { server, rows, total, detail } = state.value;
+function Traffic(traffic: TrafficState) {
+  const { server, rows, total, detail } = traffic;
+  const body = useRef<HTMLDivElement>(null);
+  useFirstFocus(body, '.traffic-list');
   const whyEmpty =
     total > 0 ? 'Nothing matches the filter.' : 'Nothing yet. Start the server, or call one of its tools.';
   return (
     <main class="traffic">
       <h1 class="sr-only">Traffic of {server}</h1>
       <Toolbar />
-      <div class="traffic-body">
+      <div class="traffic-body" ref={body}>
         {rows.length > 0 ? <List rows={rows} /> : <p class="traffic-empty muted">{whyEmpty}</p>}
         {detail && <Detail key={detail.id} detail={detail} />}
       </div>
-      <Summary {...state.value} />
+      <Summary {...traffic} />
     </main>
   );
 }
 
-render(<TrafficPage />, document.getElementById('root') ?? document.body);
+function Page() {
+  return state.value && <Traffic {...state.value} />;
+}
+
+render(<Page />, document.getElementById('root') ?? document.body);
 connect();

@@ -190,7 +190,7 @@ export function Approval({ id, request }: { id: string; request: ApprovalRequest
         </div>
         <div class="actions">
           {request.canRemember && allowButton('always', 'Always allow')}
-          <Button label="Deny" class="secondary" onClick={deny} />
+          <Button label="Deny" class="secondary" onClick={onSingleClick(deny)} />
         </div>
       </div>
     </form>

@@ -26,7 +26,7 @@ import { postAndRefocus, post } from '../store';
 function ProgressBar({ progress: { progress, total, message } }: { progress: Progress }) {
   return (
     <div>
-      <progress aria-label="Progress" max={total} value={total ? progress : undefined} />
+      {total ? <progress aria-label="Progress" max={total} value={progress} /> : null}
       {message && <div class="muted ellipsis">{message}</div>}
     </div>
   );

@@ -17,7 +17,10 @@ function Chip({ attachment, onOpen }: { attachment: Attachment; onOpen: () => vo
       onClick={isImage ? () => (large.value = !large.value) : onOpen}
     >
       {isImage ? <img src={`data:${attachment.mimeType};base64,${attachment.data}`} alt="" /> : <Icon name="file" />}
-      <span class="ellipsis">{attachment.label}</span>
+      {/* A path is told by its end, so its start is cut. */}
+      <span class="ellipsis" dir={attachment.label.includes('/') ? 'rtl' : undefined}>
+        <bdi>{attachment.label}</bdi>
+      </span>
     </button>
   );
 }
