@@ -22,7 +22,13 @@ import type { ChatViews } from './views';
 
 const WAKE_EVERY_MS = 10_000;
 
-async function openCall(host: Host, { server = '', tool, arguments: sent, state }: CallItem): Promise<void> {
+/** A card keeps the name that its server had at the time. */
+function nameNow({ registry }: Host, name: string): string {
+  return (registry.get(name) ?? registry.servers.find(({ firstName }) => firstName === name))?.spec.name ?? name;
+}
+
+async function openCall(host: Host, { server: named = '', tool, arguments: sent, state }: CallItem): Promise<void> {
+  const server = nameNow(host, named);
   const entry = host.catalog.findOn(server, tool);
   if (!entry) throw new Failure(`The server "${server}" has no tool "${tool}" now. Check it in the Servers view.`);
   const outcome = state.phase === 'done' ? state.outcome : undefined;
@@ -78,6 +84,12 @@ export function createPageHandler(host: Host, views: ChatViews, watch: TurnWatch
     views.add(message);
     chat.withdraw(id);
     return draft.save();
+  }
+
+  /** After several pickers in a row, the editor does not give the focus back. */
+  async function selectModel(page: ChatPage): Promise<void> {
+    await runCommand('selectModel');
+    await views.focus(page.frame);
   }
 
   return async (message: ToHost, page: ChatPage): Promise<unknown> => {
@@ -145,7 +157,7 @@ export function createPageHandler(host: Host, views: ChatViews, watch: TurnWatch
       case 'openCall':
         return item?.kind === 'call' ? openCall(host, item) : undefined;
       case 'openResource':
-        return runCommand('openResource', { server: message.server, uri: message.uri });
+        return runCommand('openResource', { server: nameNow(host, message.server), uri: message.uri });
       case 'findFiles': {
         const found = await findFiles(message.references, host.settings.workspace.folders);
         return page.post({ type: 'foundFiles', question: message.question, found });
@@ -159,8 +171,10 @@ export function createPageHandler(host: Host, views: ChatViews, watch: TurnWatch
       case 'copy':
         return vscode.env.clipboard.writeText(message.text);
       case 'fix':
-        return applyFix(message.fix, message.server);
+        if (message.fix.kind === 'selectModel') return selectModel(page);
+        return applyFix(message.fix, message.server && nameNow(host, message.server));
       case 'command':
+        if (message.command === 'selectModel') return selectModel(page);
         return PAGE_COMMANDS.includes(message.command) ? runCommand(message.command) : undefined;
     }
   };

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import type * as vscode from 'vscode';
 import type { Chat } from '../../core/chats/types';
 import type { Search, Suggestion, ToPage } from '../../shared/pages/chat';
+import { APP_MIME_TYPE } from '../../shared/apps';
 import { dotted, titleOf } from '../../shared/looks';
 import { clip } from '../../shared/text';
 import type { Host } from '../host';
@@ -63,14 +64,16 @@ function sourcesOf(host: Host, chat: Chat, trigger: Search['trigger']): Promise<
   }
   const open = new Map(openFiles().map((uri) => [uri.toString(), uri]));
   const resources = resourceLists(host).map(async (list) =>
-    (await list).map(({ server, resource }) => ({
-      icon: 'mcp',
-      label: resource.name,
-      iconFiles: resource.iconFiles,
-      detail: dotted(server.spec.name, titleOf(resource), resource.uri),
-      order: 2,
-      add: () => resourceAddition({ server, resource }),
-    })),
+    (await list)
+      .filter(({ resource }) => resource.mimeType !== APP_MIME_TYPE)
+      .map(({ server, resource }) => ({
+        icon: 'mcp',
+        label: resource.name,
+        iconFiles: resource.iconFiles,
+        detail: dotted(server.spec.name, titleOf(resource), resource.uri),
+        order: 2,
+        add: () => resourceAddition({ server, resource }),
+      })),
   );
   const files = workspaceFiles().then((uris) =>
     uris.filter((uri) => !open.has(uri.toString())).map((uri) => fileCandidate(uri, 3)),

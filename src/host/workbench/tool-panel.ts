@@ -1,5 +1,6 @@
 import { throttle } from 'es-toolkit';
 import { STATE_LABELS } from '../../core/servers/status';
+import type { Server } from '../../core/servers/types';
 import { check } from '../../core/tools/check';
 import type { CallOutcome } from '../../shared/calls';
 import { Failure } from '../../shared/failure';
@@ -45,18 +46,19 @@ function draftOf(args: JsonObject | string): ArgumentsDraft {
     : { mode: 'json', text: args };
 }
 
-/** One tool's panel. It knows the tool by name, so it follows the server through restarts and edits. */
+/** One tool's panel. It knows the tool by name, and follows its server through restarts, edits and renames. */
 export class ToolPanel {
   private running: AbortController | undefined;
   /** The whole of what the page shows a preview of. */
   private last: Finished | undefined;
   private runs = 0;
+  private followed: Server | undefined;
 
   constructor(
     private readonly host: Host,
     private readonly workbench: Workbench,
     private readonly page: Page,
-    private readonly server: string,
+    private server: string,
     private readonly tool: string,
   ) {
     const listener = host.catalog.onChange(() => this.showTool());
@@ -67,13 +69,17 @@ export class ToolPanel {
       listener.dispose();
     });
     page.view.webview.onDidReceiveMessage((message: PanelMessage) =>
-      this.handle(message).catch((error) => showFailure(error, server)),
+      this.handle(message).catch((error) => showFailure(error, this.server)),
     );
     this.showTool();
   }
 
   get isRunning(): boolean {
     return this.running !== undefined;
+  }
+
+  isFor(server: string, tool: string): boolean {
+    return server === this.server && tool === this.tool;
   }
 
   closeIfUntouched(): void {
@@ -107,12 +113,15 @@ export class ToolPanel {
   }
 
   private showTool(): void {
+    const { registry } = this.host;
+    if (this.followed && registry.servers.includes(this.followed)) this.server = this.followed.spec.name;
+    this.followed = registry.get(this.server);
     const { subject, run } = this.page.state;
     // The last definition stays on screen while the server is down, and with it what the user typed.
     const tool = this.entry()?.tool ?? subject?.tool ?? null;
     const notice = this.notice();
-    if (subject?.tool === tool && subject.notice === notice) return;
-    const canDebug = this.host.registry.get(this.server)?.spec.target.kind !== 'http';
+    if (subject?.tool === tool && subject.notice === notice && subject.server === this.server) return;
+    const canDebug = this.followed?.spec.target.kind !== 'http';
     this.page.update({ subject: { server: this.server, name: this.tool, tool, notice, canDebug } });
     if (subject?.tool && subject.tool !== tool && run?.phase === 'done')
       this.page.update({ run: { ...run, definitionChanged: true } });

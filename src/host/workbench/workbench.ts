@@ -14,7 +14,7 @@ import { ToolPanel, type Shown } from './tool-panel';
 export class Workbench {
   readonly recent: RecentCalls;
   readonly tests: SavedCallTests;
-  private readonly panels = new Map<string, ToolPanel>();
+  private readonly panels = new Set<ToolPanel>();
 
   constructor(private readonly host: Host) {
     this.recent = new RecentCalls(host.ports.storageDir, host.settings.workspace.folders, () => host.registry.servers);
@@ -22,18 +22,17 @@ export class Workbench {
   }
 
   open(server: string, tool: string, shown: Shown = {}): void {
-    let panel = this.panels.get(JSON.stringify([server, tool]));
+    let panel = this.panelFor(server, tool);
     // A running call keeps its panel, so that neither result takes the other's place.
     if (!panel || (panel.isRunning && shown.outcome)) panel = this.adopt(Page.create(this.host, tool), server, tool);
     panel.show(shown);
     // As with preview tabs, clicking through the tree leaves no trail of panels.
-    for (const other of this.panels.values()) if (other !== panel) other.closeIfUntouched();
+    for (const other of this.panels) if (other !== panel) other.closeIfUntouched();
   }
 
   /** Takes over a panel from before the window was reloaded. Its server stays asleep. */
   restore(view: vscode.WebviewPanel, memory: PanelMemory | undefined): void {
-    if (memory?.version !== 1 || this.panels.has(JSON.stringify([memory.server, memory.tool])))
-      return void view.dispose();
+    if (memory?.version !== 1 || this.panelFor(memory.server, memory.tool)) return void view.dispose();
     const page = new Page(this.host, view);
     page.update({ draft: memory.draft });
     this.adopt(page, memory.server, memory.tool);
@@ -66,13 +65,14 @@ export class Workbench {
       .catch((error) => this.host.ports.log.write('warn', `The recent calls could not be stored: ${messageOf(error)}`));
   }
 
+  private panelFor(server: string, tool: string): ToolPanel | undefined {
+    return [...this.panels].findLast((panel) => panel.isFor(server, tool));
+  }
+
   private adopt(page: Page, server: string, tool: string): ToolPanel {
-    const key = JSON.stringify([server, tool]);
     const panel = new ToolPanel(this.host, this, page, server, tool);
-    this.panels.set(key, panel);
-    page.view.onDidDispose(() => {
-      if (this.panels.get(key) === panel) this.panels.delete(key);
-    });
+    this.panels.add(panel);
+    page.view.onDidDispose(() => this.panels.delete(panel));
     return panel;
   }
 }
