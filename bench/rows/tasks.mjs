@@ -1,11 +1,12 @@
 import { mapValues, maxBy, mean, minBy, pick } from 'es-toolkit';
 import { OURS, PEERS } from '../contenders/workers.mjs';
 import { atMost, beats, cells, format, row, within } from '../table.mjs';
+import { leastSeconds } from '../tasks/meter.mjs';
 import { NO_SCRIPTS, runTasks } from '../tasks/run.mjs';
 import { TASKS } from '../tasks/tasks.mjs';
 
 const MEASURES = [
-  { key: 'billed', what: 'billed input', unit: 'tokens', floor: 1 / 1.8, worstFloor: 5.5 },
+  { key: 'billed', what: 'billed input', unit: 'tokens', floor: 1 / 1.4, worstFloor: 3.5 },
   { key: 'seconds', what: 'time', unit: 's', floor: 1 / 1.3, worstFloor: 1.7 },
 ];
 
@@ -53,6 +54,14 @@ export async function* wholeTasks({ data }) {
   yield { table: matrix(costs, names) };
   for (const measure of MEASURES) yield* comparisons(costs, names, measure);
 
+  const shortest = names.map((_, index) => Math.min(...Object.values(costs).map((each) => leastSeconds(each[index]))));
+  const times = {
+    [OURS]: geometricMean(costs[OURS].map(({ seconds }) => seconds)),
+    'no input': geometricMean(shortest),
+  };
+  const bound = 'Whole tasks, time: the shortest plan of any setup, with no input, client or server';
+  yield row(bound, 's', times, within({ floor: 1.3 }, 'no input'));
+
   const { billed, billedIfKept } = maxBy(costs[OURS], (cost) => cost.billed / cost.billedIfKept);
   const kept = { [OURS]: billed, 'every prefix cached': billedIfKept };
   const marks = { goal: 1.05, floor: 1.05 };
@@ -67,5 +76,5 @@ export async function* wholeTasks({ data }) {
   const [scripted, direct] = [OURS, NO_SCRIPTS].map((label) => costs[label][fanOut]);
   const bills = { [OURS]: scripted.billed, 'without scripts': direct.billed };
   yield row(`${names[fanOut]}: requests`, '', { [OURS]: scripted.requests }, atMost({ goal: 2, floor: 2 }));
-  yield row(`${names[fanOut]}: billed input`, 'tokens', bills, beats({ goal: 10, floor: 4 }));
+  yield row(`${names[fanOut]}: billed input`, 'tokens', bills, beats({ goal: 10, floor: 6 }));
 }

@@ -13,6 +13,9 @@ const OUTPUT_TOKEN_MS = 1000 / 80;
 const tokensOf = memoize((text) => encode(text));
 const cacheable = (tokens) => (tokens < FEWEST_CACHED ? 0 : tokens - (tokens % CACHE_BLOCK));
 
+/** What the model's runs and its writing would take with no input at all, in seconds. */
+export const leastSeconds = ({ requests, output }) => (requests * FIRST_TOKEN_MS + output * OUTPUT_TOKEN_MS) / 1000;
+
 /** The totals of one task, which starts with an empty cache. */
 export class Meter {
   requests = 0;

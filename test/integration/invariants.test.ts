@@ -35,6 +35,7 @@ describe('invariants', () => {
       metafile: true,
       packages: 'external',
       platform: 'node',
+      logLevel: 'error',
     };
     const { inputs } = (await build({ ...options, entryPoints: ['src/extension.ts'] })).metafile;
     const loaded = new Set(['src/extension.ts']);

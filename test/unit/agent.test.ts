@@ -92,9 +92,9 @@ describe('the agent loop, with no file, server or chat', () => {
   it("runs a built-in tool as it runs a server's, under another name if a server has its own", async () => {
     const many = Array.from({ length: 200 }, (_, index) => tool(`filler_${index}`));
     const tools = [...many, tool('search_tools'), add];
-    const { requests } = await run(tools, [[['search_tools_', { names: ['add'] }]], 'Found.']);
-    assert.equal(requests[0].tools[0].name, 'search_tools_');
-    assert.match(requests[1].messages.at(-1).text, /^Loaded[^]*\nadd\(/);
+    const { requests } = await run(tools, [[['search_tools_', { names: ['filler_150'] }]], 'Found.']);
+    assert.ok(requests[0].tools.some(({ name }) => name === 'search_tools_'));
+    assert.match(requests[1].messages.at(-1).text, /^Loaded[^]*\nfiller_150\(/);
   });
 
   it('asks the model nothing more once it is stopped', async () => {

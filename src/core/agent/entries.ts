@@ -137,7 +137,7 @@ const opening = v.object({
   model: text,
   contextWindow: v.optional(v.number()),
   defersTools: v.boolean(),
-  /** `system` holds an index in place of the servers' definitions. */
+  /** `system` holds an index of the servers' tools that are not in `tools`. */
   isIndexed: v.boolean(),
   system: text,
   tools: v.array(definition),

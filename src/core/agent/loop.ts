@@ -55,9 +55,9 @@ export async function runAgent(
   emit: Emit,
 ): Promise<Notice | undefined> {
   const { model, history, signal, maxRounds = DEFAULT_MAX_ROUNDS } = input;
-  const message = history.entries.findLast(({ type }) => type === 'user');
+  const message = history.entries.findLast((entry) => entry.type === 'user');
   if (!message) return undefined;
-  const turn: Turn = { ...input, memory, emit, id: message.id };
+  const turn: Turn = { ...input, memory, emit, id: message.id, message: message.text };
   const estimate = memory.windowOf(model);
   const failures = new Map<string, number>();
   let overflow: { size: number; notice: Notice; times: number } | undefined;

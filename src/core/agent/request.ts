@@ -4,6 +4,7 @@ import { compact } from './context/compact';
 import { definitionOf } from './context/definitions';
 import type { Toolset } from './context/toolset';
 import { newId, type Opening, type Update } from './entries';
+import { firstTools } from './prompt/first-tools';
 import { openingFor, sizeOfOpening, stillServes } from './prompt/opening';
 import { updateFor } from './prompt/update';
 import { READ_RESULT } from './tools/read-result';
@@ -24,8 +25,11 @@ export async function prepare(turn: Turn): Promise<{ request: ModelRequest; tool
   const toolsUnder = (opening?: Opening) => memory.toolsetFor(turn.tools.list(), window, opening);
 
   context.update(history);
-  if (!context.opening || !stillServes(context.opening, model, toolsUnder(context.opening)))
-    brief(turn, openingFor(model, toolsUnder(undefined), turn.prompt()));
+  if (!context.opening || !stillServes(context.opening, model, toolsUnder(context.opening))) {
+    const toolset = toolsUnder(undefined);
+    const listed = await firstTools(model, toolset, turn.message);
+    brief(turn, openingFor(model, toolset, listed, turn.prompt()));
+  }
   const { opening } = context;
   if (!opening) throw new Error('The history has not kept the opening that it was given.');
   const overhead = sizeOfOpening(opening);

@@ -120,5 +120,7 @@ export interface Turn extends AgentInput {
   memory: Memory;
   /** That message's id. */
   id: string;
+  /** And its text. */
+  message: string;
   emit: Emit;
 }

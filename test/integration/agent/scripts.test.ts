@@ -90,12 +90,12 @@ describe('run_script', () => {
   });
 
   it('asks as a caller of its own kind, and tells the model of an edit', async () => {
-    const { chat, core, requests } = await open([calling(script(`await tools.write({ text: 'draft' })`)), 'OK']);
-    const { call } = core.gate;
+    const { chat, services, requests } = await open([calling(script(`await tools.write({ text: 'draft' })`)), 'OK']);
+    const call = services.gate.call.bind(services.gate);
     const kinds = [];
-    core.gate.call = (request) => (kinds.push(request.caller.kind), call(request));
+    services.gate.call = (request) => (kinds.push(request.caller.kind), call(request));
     answering(chat, { allow: 'once', arguments: { text: 'final' } });
-    await chat.send('Go').finally(() => (core.gate.call = call));
+    await chat.send('Go');
     assert.deepEqual([kinds, written().at(-1)], [['script'], 'final']);
     assert.match(requests[1].last.text, /write: The user changed the arguments to \{"text":"final"\}/);
   });

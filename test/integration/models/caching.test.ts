@@ -84,7 +84,7 @@ describe("a provider's cache", () => {
       const weather = { server: join(ROOT, 'dist', 'sample-server.js') };
       const model = ['--api', 'anthropic', '--base-url', endpoint.url, '--model', 'claude-opus-5'];
       const cli = cliIn({ ...Object.fromEntries(servers), weather });
-      const { stdout, stderr } = await cli.run(['ask', 'Weather?', '--trust', '--yes', ...model]);
+      const { stdout, stderr } = await cli.run(['ask', 'Umbrella?', '--trust', '--yes', ...model]);
       assert.match(stdout, /Result: Paris: Sunny/, stderr);
       assert.deepEqual(endpoint.rejected, []);
       assert.deepEqual(

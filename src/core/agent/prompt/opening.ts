@@ -1,44 +1,43 @@
 // The system prompt and the tool list, which a provider caches and a conversation therefore keeps.
+import { difference } from 'es-toolkit';
 import type { Model } from '../../models/types';
-import { definitionOf, modelTool, tokensOf } from '../context/definitions';
+import { definitionOf, modelTool } from '../context/definitions';
 import type { Toolset } from '../context/toolset';
 import type { Opening } from '../entries';
 import { BUILT_INS } from '../tools';
 import { RUN_SCRIPT } from '../tools/run-script';
 import { SEARCH_TOOLS } from '../tools/search-tools';
-import type { Prompt, Section } from '../types';
+import type { Prompt, Section, ServerTool } from '../types';
 import { versioned, written } from './sections';
 import { serversNotes, toolIndex } from './servers';
 import { resultTypes } from './signature';
 
-/** Up to this many tokens of definitions, every tool is offered outright. */
-const ALL_TOOLS_TOKENS = 6000;
-
 const nameOf = ({ provider, name }: Model) => `${provider} ${name}`;
 
-function indexSection(toolset: Toolset): Section {
-  const { contextWindow } = toolset;
-  const serverTools = toolset.serverTools.filter((tool) => !tool.readsAnyServer);
-  const advice = `Load a tool's definition with ${toolset.builtIn(SEARCH_TOOLS).alias} before you call it.`;
-  return { title: 'Tool index', text: `${advice}\n${toolIndex(serverTools, contextWindow)}` };
+function indexSection(toolset: Toolset, unlisted: ServerTool[]): Section {
+  const advice = `Load one of these with ${toolset.builtIn(SEARCH_TOOLS).alias} before you call it.`;
+  return { title: 'Tool index', text: `${advice}\n${toolIndex(unlisted, toolset.contextWindow)}` };
 }
 
-export function openingFor(model: Model, toolset: Toolset, prompt: Prompt): Omit<Opening, 'id' | 'after'> {
+export function openingFor(
+  model: Model,
+  toolset: Toolset,
+  listed: readonly ServerTool[],
+  prompt: Prompt,
+): Omit<Opening, 'id' | 'after'> {
   const { serverTools, contextWindow } = toolset;
   const defersTools = model.defersTools === true;
-  const isIndexed =
-    serverTools.length > model.maxTools - BUILT_INS.length ||
-    tokensOf(serverTools) > Math.min(ALL_TOOLS_TOKENS, contextWindow / 3);
+  const unlisted = difference(serverTools, listed);
+  const isIndexed = unlisted.length > 0;
   // With nothing to call, the request suits a model that takes no tools.
   const builtIns = BUILT_INS.filter(
     (tool) => serverTools.length > 0 && tool.isOffered?.({ isIndexed, defersTools, contextWindow }),
   );
-  const listed = serverTools.filter((tool) => !isIndexed || tool.readsAnyServer);
   const tools = [...listed, ...builtIns.map((tool) => toolset.builtIn(tool))].map(definitionOf);
   const sections = [...prompt.standing, serversNotes(toolset)].filter(({ text }) => text);
   const types = builtIns.includes(RUN_SCRIPT) ? resultTypes(tools) : [];
   const aboutTools = [
-    ...(isIndexed ? [indexSection(toolset)] : []),
+    ...(isIndexed ? [indexSection(toolset, unlisted)] : []),
     ...(types.length > 0 ? [{ title: 'Result types in scripts', text: types.join('\n') }] : []),
   ];
   return {

@@ -29,6 +29,10 @@ function summarised(found: ServerTool): string {
   return sentence ? `${named(found)}: ${sentence}` : named(found);
 }
 
+export async function matchesFor(tools: readonly ServerTool[], words: string, limit: number): Promise<ServerTool[]> {
+  return words ? (await import('../../tools/search/search')).searchTools(tools, words, limit) : [];
+}
+
 async function findTools(args: JsonObject, { toolset }: ToolContext): Promise<TextAnswer> {
   const { serverTools } = toolset;
   const query = typeof args.query === 'string' ? clip(args.query.trim(), 1000) : '';
@@ -38,10 +42,7 @@ async function findTools(args: JsonObject, { toolset }: ToolContext): Promise<Te
   const byAlias = new Map(serverTools.map((tool) => [tool.alias, tool]));
   const names = asked.slice(0, MAX_NAMES);
   const unknown = names.filter((name) => !byAlias.has(name));
-  const words = query || unknown.join(' ');
-  const ranked = words
-    ? (await import('../../tools/search/search')).searchTools(serverTools, words, LISTED_PER_QUERY)
-    : [];
+  const ranked = await matchesFor(serverTools, query || unknown.join(' '), LISTED_PER_QUERY);
   const exact = [...names, query].flatMap((name) => byAlias.get(name) ?? []);
   const best = query && !byAlias.has(query) ? ranked.slice(0, LOADED_PER_QUERY) : [];
   const wanted = [...new Set([...exact, ...best])];
