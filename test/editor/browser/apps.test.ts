@@ -102,6 +102,8 @@ describe('MCP Apps', () => {
     await press('Get Server Time');
     await button('Allow once').click();
     await time.filter({ hasText: /^\d{4}-/, hasNotText: first }).waitFor();
+    await button('The app made 1 call').click();
+    await text('get-time {}').waitFor();
 
     await app().locator('#link-url').fill(`${site}/link`);
     await press('Open Link');
