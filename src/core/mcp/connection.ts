@@ -72,7 +72,7 @@ export class Connection {
   /** Resolves at an end that `close` did not cause. */
   readonly lost: Promise<Failure>;
   readonly tasks: Tasks;
-  /** A tool needs another revision, so later requests are to go to a new connection. */
+  /** A tool needs another revision, so later calls are to go to a new connection. */
   isSpent = false;
   private readonly changes: Changes;
   private endedBy?: Failure;
@@ -133,7 +133,6 @@ export class Connection {
     options: Partial<CallOptions> & { onToken?(progressToken: number): void } = {},
     headers?: Record<string, string>,
   ): Promise<JsonObject> {
-    if (this.isSpent) throw new SessionExpired(this.name);
     const { client, wire } = this.channel;
     const request = wire.requests.begin(this.context.timeout(), options);
     options.onToken?.(request.token);
@@ -159,6 +158,7 @@ export class Connection {
   }
 
   async callTool(tool: Tool, args: JsonObject, options: CallOptions): Promise<ToolResult> {
+    if (this.isSpent) throw new SessionExpired(this.name);
     const headers = this.mirrorsParams ? paramHeaders(tool.inputSchema, args) : undefined;
     const asTask = !this.isModern && offersTask(this.capabilities, tool);
     const params = { name: tool.name, arguments: args, ...(asTask && { task: {} }) };

@@ -7,6 +7,7 @@ import type { FilledSpec } from '../config/spec';
 import type { ScanLimits } from '../launch/sources/scan';
 import type { Launch } from '../launch/types';
 import { denialIn, mayBeDenial } from './denials';
+import { noteExposure } from './exposure';
 import { mirrorHosts, withOwnCaches } from './packages';
 import { canonical, isInAny, policyOf, searchPathOf } from './policy';
 import { requireInstalled, requirePossible } from './support';
@@ -53,13 +54,14 @@ export class Confinement {
   }
 
   /** The entry's variables reach only the server: NODE_OPTIONS or LD_PRELOAD would run code in the helper. */
-  readonly wrap = (launch: Launch): Launch => {
-    const { policy } = this;
+  readonly wrap = async (launch: Launch, ending: AbortSignal): Promise<Launch> => {
+    const { policy, around } = this;
+    await noteExposure(around.log.server, policy, around.ports.storageDir, ending);
     const env = withOwnCaches(launch.env, policy);
     const allowedDomains = [...policy.allowedDomains, ...mirrorHosts(env)];
     const job: Job = { launch: { ...launch, env }, policy: { ...policy, allowedDomains } };
     this.cwd = launch.cwd;
-    const kept = pickBy(this.around.ports.env, (_, name) => /^((https?|no)_proxy|HOME|TMPDIR)$/i.test(name));
+    const kept = pickBy(around.ports.env, (_, name) => /^((https?|no)_proxy|HOME|TMPDIR)$/i.test(name));
     const own = { PATH: this.searchPath.join(':'), ELECTRON_RUN_AS_NODE: '1', [JOB]: JSON.stringify(job) };
     return { ...launch, command: process.execPath, args: [this.helper], env: { ...(kept as Launch['env']), ...own } };
   };

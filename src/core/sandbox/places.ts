@@ -8,6 +8,9 @@ export const GUARDED_NAME =
 /** Of those, the ones that may not be created in a workspace folder either. */
 export const RESERVED_NAMES = ['.git', '.vscode', '.cursor', '.claude', '.mcp.json'];
 
+/** In a workspace these hold keys, unlike the templates beside them. */
+export const ENV_FILE = /^\.env(\.(?!(.*\.)?(example|sample|template|dist|defaults)$).+)?$/i;
+
 export const PACKAGE_HOSTS = ['registry.npmjs.org', 'pypi.org', 'files.pythonhosted.org'];
 
 const words = (text: string) => text.trim().split(/\s+/);

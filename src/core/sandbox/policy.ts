@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } from 'node:path';
-import { uniq } from 'es-toolkit';
+import { attempt, uniq } from 'es-toolkit';
 import { wordsOf } from '../config/entry/server-string';
 import { isFile, isInside, locate, SCRIPT } from '../config/paths';
 import { isSandboxed } from '../config/sandbox';
@@ -9,14 +9,27 @@ import type { FilledSpec, ServerSpec } from '../config/spec';
 import { hashOf } from '../hash';
 import { fixedInEntry } from '../launch/advice';
 import { realPath } from '../launch/machine';
-import { keyPlaces, PACKAGE_HOSTS, RESERVED_NAMES } from './places';
+import { ENV_FILE, keyPlaces, PACKAGE_HOSTS, RESERVED_NAMES } from './places';
 import type { Policy, Surroundings } from './types';
+
+const SEARCH_DEPTH = 3;
 
 export const isInAny = (path: string, folders: string[]) => folders.some((folder) => isInside(path, folder));
 
 /** Resolves links as far as the path exists. */
 export function canonical(path: string): string {
   return existsSync(path) ? realPath(path) : join(canonical(dirname(path)), basename(path));
+}
+
+/** What has such a name, in `folder` or a few levels below. */
+export function findNamed(folder: string, name: RegExp, depth = SEARCH_DEPTH): string[] {
+  const [, entries] = attempt(() => readdirSync(folder, { withFileTypes: true }));
+  return (entries ?? []).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    if (name.test(entry.name)) return path;
+    const goesOn = entry.isDirectory() && depth > 1 && entry.name !== 'node_modules';
+    return goesOn ? findNamed(path, name, depth - 1) : [];
+  });
 }
 
 /** `helper` is the program that sets the sandbox up. */
@@ -37,15 +50,17 @@ export function policyOf(spec: FilledSpec, around: Surroundings, helper: string)
 
   const programs = [dirname(dirname(helper)), process.execPath, ...searchPathOf(env)];
   const reserved = folders.flatMap((folder) => RESERVED_NAMES.map((name) => join(folder, name)));
-  const canWrite = (path: string) => isInAny(path, writable);
+  const inWritable = [...programs, ...around.specs().flatMap(filesRunFrom)]
+    .map(canonical)
+    .filter((path) => isInAny(path, writable) && existsSync(path));
+  const envFiles = envFilesOf(around.specs(), folders).filter((file) => !writable.includes(file));
   return {
     home,
     cache,
     writable,
-    hidden: uniq([ours, ...keyPlaces(home, env), ...denyRead].map((path) => canonical(resolve(path)))),
-    guarded: uniq([...programs, ...around.specs().flatMap(filesRunFrom)].map(canonical)).filter(
-      (path) => canWrite(path) && existsSync(path),
-    ),
+    hidden: uniq([ours, ...keyPlaces(home, env), ...envFiles, ...denyRead].map((path) => canonical(resolve(path)))),
+    // A hidden file that could be moved would be in the open at the next start.
+    guarded: uniq([...inWritable, ...envFiles]),
     reserved: uniq([...denyWrite.map(canonical), ...reserved.filter((path) => !isOpenedGit(path, writable))]),
     allowedDomains: [...PACKAGE_HOSTS, ...(network.allowedDomains ?? []), ...(spec.ownSandbox?.allowedDomains ?? [])],
     deniedDomains: network.deniedDomains ?? [],
@@ -73,6 +88,12 @@ function writableOf(spec: FilledSpec, { workspace, log }: Surroundings, home: st
     log.write('warn', `The sandbox keeps ${path} read-only, since ${why}.`);
     return [];
   });
+}
+
+/** A server gets the variables of its own `envFile` from us, and so needs to read none of these. */
+function envFilesOf(specs: ServerSpec[], folders: string[]): string[] {
+  const ofServers = specs.flatMap(({ envFile, folder }) => (envFile ? locate(envFile, folder) : []));
+  return [...ofServers, ...folders.flatMap((folder) => findNamed(folder, ENV_FILE))].filter(isFile).map(canonical);
 }
 
 /** The files that decide what a server runs. A script counts if it runs outside a sandbox, as it would at each save. */

@@ -4,9 +4,9 @@ import type { Ports } from '../ports';
 
 /** What a sandbox needs to know of the window around it. */
 export interface Surroundings {
-  ports: Pick<Ports, 'env' | 'storageDir'>;
+  ports: Pick<Ports, 'env' | 'storageDir' | 'ask'>;
   secrets: { mask(text: string): string };
-  log: { write(level: 'warn', text: string): void };
+  log: { server: string; write(level: 'warn', text: string): void };
   workspace: () => Workspace;
   /** Of every server. */
   specs(): ServerSpec[];

@@ -58,17 +58,36 @@ onLinux('a sandboxed server', () => {
     assert.equal((await run(`touch ${storageDir}/planted`)).ok, false);
   });
 
+  for (const allowWrite of [['.'], []]) {
+    it(`gets its own variables, and reads no .env file, where it writes to [${allowWrite}]`, async () => {
+      const names = ['.env', 'app/.env.local', 'box.env', '.env.example', 'py/.env/pyvenv.cfg'];
+      const files = Object.fromEntries(names.map((name) => [name, 'A=canary']));
+      const box = confinedShell({ envFile: 'box.env', sandbox: { filesystem: { allowWrite } } });
+      const { run } = await open({ files, user: { box } });
+      const { text } = await run('grep -rls canary . | sort; echo ${#A}');
+      assert.deepEqual(text.trim().split('\n'), ['./.env.example', './py/.env/pyvenv.cfg', '6']);
+      assert.match((await run('cat .env')).warnings, /hides .*\.env/);
+      for (const code of ['mv .env x', 'mv app x', 'ln .env x', 'echo B=1 >> box.env'])
+        assert.equal((await run(code)).ok, false, code);
+    });
+  }
+
+  it('reads a .env file that its rules name', async () => {
+    const box = confinedShell({ sandbox: { filesystem: { allowWrite: ['.', '.env'] } } });
+    const { run } = await open({ files: { '.env': 'A=canary' }, user: { box } });
+    assert.match((await run('cat .env')).text, /canary/);
+  });
+
   it('plants nothing that runs outside, and leaves no placeholder behind', async () => {
     const files = {
       'sub/.git/config': '',
       'a.code-workspace': '{}',
       'other.mjs': '',
-      'box.env': '',
       'locked/kept': '',
     };
     const home = tempDir({ '.npm/_logs/log': '', '.cache/uv/x': '' });
     const user = {
-      box: confinedShell({ envFile: 'box.env', sandbox: { filesystem: { denyWrite: ['locked', 'new/deep.txt'] } } }),
+      box: confinedShell({ sandbox: { filesystem: { denyWrite: ['locked', 'new/deep.txt'] } } }),
       other: { command: 'node', args: ['other.mjs'], disabled: true },
     };
     const { run, folder, server } = await open({ home, user, files });
@@ -85,7 +104,7 @@ onLinux('a sandboxed server', () => {
       assert.equal((await run(code)).ok, false, code);
     assert.ok((await run('mkdir -p "$npm_config_cache" "$UV_CACHE_DIR"')).ok);
     await server().stop();
-    assert.deepEqual(fs.readdirSync(folder).toSorted(), ['a.code-workspace', 'box.env', 'locked', 'other.mjs', 'sub']);
+    assert.deepEqual(fs.readdirSync(folder).toSorted(), ['a.code-workspace', 'locked', 'other.mjs', 'sub']);
   });
 
   it('stays guarded when another one ends, and what the user puts in a placeholder is kept', async () => {

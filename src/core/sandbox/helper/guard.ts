@@ -2,22 +2,11 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { attempt, uniq } from 'es-toolkit';
 import { GUARDED_NAME } from '../places';
-import { isInAny, isOpenedGit } from '../policy';
+import { findNamed, isInAny, isOpenedGit } from '../policy';
 import type { Policy } from '../types';
 import type { Placeholders } from './placeholders';
 
-const DEPTH = 3;
 const CHECK_MS = 250;
-
-function guardedIn(folder: string, writable: string[], depth = DEPTH): string[] {
-  const [, entries] = attempt(() => fs.readdirSync(folder, { withFileTypes: true }));
-  return (entries ?? []).flatMap((entry) => {
-    const path = join(folder, entry.name);
-    if (GUARDED_NAME.test(entry.name)) return isOpenedGit(path, writable) ? [] : path;
-    const goesOn = entry.isDirectory() && depth > 1 && entry.name !== 'node_modules';
-    return goesOn ? guardedIn(path, writable, depth - 1) : [];
-  });
-}
 
 /** All that is read-only inside the writable folders. Without `placeholders`, a path need not exist to be guarded. */
 export async function guardedPaths(policy: Policy, placeholders?: Placeholders): Promise<string[]> {
@@ -35,7 +24,9 @@ export async function guardedPaths(policy: Policy, placeholders?: Placeholders):
       throw new Error(`${path} is a link, which a server could replace. Leave its folder out of "allowWrite".`);
     reserved.push((await placeholders?.reserve(path)) ?? path);
   }
-  const found = writable.flatMap((folder) => guardedIn(folder, writable));
+  const found = writable
+    .flatMap((folder) => findNamed(folder, GUARDED_NAME))
+    .filter((path) => !isOpenedGit(path, writable));
   const paths = uniq([...guarded, ...reserved, ...found]);
   const pattern = placeholders && paths.find((path) => /[*?[\]]/.test(path));
   if (pattern) throw new Error(`${pattern} has one of * ? [ ] in its path. Leave its folder out of "allowWrite".`);

@@ -17,7 +17,7 @@ import type { Live } from './live';
 import type { Plan } from './plan';
 import type { Roots } from './roots';
 import type { StartMode } from './state';
-import { confinementOf, inTurn } from './wrappers';
+import { confinementOf, inTurn, vetCode } from './wrappers';
 
 /** How long a process whose code is out of date has to leave by itself, since someone waits for the next. */
 const REPLACED_GRACE_MS = 30;
@@ -135,6 +135,7 @@ export class Launcher {
     const { spec } = expanded;
     const confinement = this.sandbox ? [this.sandbox.wrap] : [];
     let sources = await this.followCode(spec, signal);
+    if (!this.sandbox) await vetCode(spec, this.context, start, signal);
     if (spec.build) {
       const { runBuild } = await import('./build');
       const before = sources;
