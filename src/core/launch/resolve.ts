@@ -13,7 +13,7 @@ import { ancestors, beginSearch, choose, firstChoice, pathsIn, requireAllowed } 
 import type { Choice, ResolveOptions, Search } from './search';
 import type { Launch } from './types';
 
-const JAVASCRIPT = /\.[cm]?js$/i;
+const PLAIN_JAVASCRIPT = /\.[cm]?js$/i;
 const TYPESCRIPT = /\.([cm]?ts|tsx)$/i;
 /** The programs that wrapper scripts commonly start, and that an editor opened from the dock lacks. */
 const WRAPPED = /(?<![\w./$-])(npx|npm|node|pnpm|bunx?|deno|uvx?|pipx|docker|dotnet|java|go|cargo)(?=\s)/g;
@@ -77,7 +77,7 @@ async function runnerOf(search: Search, script: string, rest: string[]): Promise
   const hosted = HOSTED.find(({ pattern }) => pattern.test(script));
   const hostedArgs = hosted ? [...hosted.args(script, search), ...rest] : args;
   if (spec.interpreter) return interpreterOf(search, spec.interpreter, hostedArgs);
-  if (JAVASCRIPT.test(script)) return chooseNode(search, args, path.dirname(script));
+  if (PLAIN_JAVASCRIPT.test(script)) return chooseNode(search, args, path.dirname(script));
   if (TYPESCRIPT.test(script)) return chooseTypeScript(search, args, script);
   if (hosted) return required(search, hosted.program, hostedArgs, script);
   if (search.isWindows && /\.ps1$/i.test(script)) {

@@ -38,6 +38,5 @@ export function timerMs(seconds: number): number {
 /** Waits for the event, but no longer than `ms`. */
 export async function within(ms: number, event: Promise<unknown>): Promise<void> {
   const timer = new AbortController();
-  await Promise.race([event, sleep(ms, undefined, { signal: timer.signal })]);
-  timer.abort();
+  await Promise.race([event, sleep(ms, undefined, { signal: timer.signal })]).finally(() => timer.abort());
 }

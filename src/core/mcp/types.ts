@@ -8,6 +8,7 @@ import type { Ports } from '../ports';
 import type { TaskHandle } from '../tasks';
 import type { OAuth } from './auth/oauth';
 import type { ServerLog } from './log';
+import type { CallOutput } from './stdio/call-output';
 
 export type Sampler = (
   request: SamplingRequest,
@@ -36,7 +37,7 @@ export interface Attempt {
   diagnosis: { exit?: Exit; strayOutput?: string };
   supervision?: Supervision;
   /** The process of ours behind an address. It and the connection end together. */
-  listener?: { exited: AbortSignal; close(): Promise<void> };
+  listener?: { exited: AbortSignal; output: CallOutput; close(): Promise<void> };
   /** The notification stream came back to a server that no longer knows the session. */
   onSessionLost?: () => void;
   /** Hands over the way to read what a process has written to stderr so far. */

@@ -1,8 +1,7 @@
 // Finds where a command line starts to run code, through the runners and scripts that stand before it.
-import { closeSync, openSync, readSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { attempt } from 'es-toolkit';
 import { hasSlash, isFile, isScript, PYTHON_SCRIPT, SCRIPT } from '../../config/paths';
+import { head } from '../machine';
 import { goEntries, goPackage } from './go';
 import { candidatesOf, exportsOf, JAVASCRIPT, readJavaScript } from './javascript';
 import { moduleOfCommand, pythonModule, pythonScript } from './python';
@@ -35,22 +34,12 @@ export const programName = (word: string) =>
     .replace(/\.(exe|cmd)$/i, '')
     .toLowerCase();
 
-function firstLine(file: string): string {
-  const bytes = Buffer.alloc(200);
-  attempt(() => {
-    const handle = openSync(file, 'r');
-    readSync(handle, bytes);
-    closeSync(handle);
-  });
-  return bytes.toString().split('\n', 1).join();
-}
-
 function dotnetProject(folder: string): Entry {
   return { file: folder, follow: (scan) => scan.addTree(folder, /\.[cf]s(proj)?$/, undefined, /^(bin|obj)$/) };
 }
 
 function entriesOfFile(file: string, place: Place): Entry[] {
-  const shebang = isFile(file) ? (/^#!.*/.exec(firstLine(file))?.[0] ?? '') : '';
+  const shebang = isFile(file) ? (/^#!.{0,200}/.exec(head(file))?.[0] ?? '') : '';
   if (JAVASCRIPT.test(file) || /node|tsx|bun|deno/.test(shebang)) return [entryAt(file, readJavaScript)];
   if (PYTHON_SCRIPT.test(file) || /python|uv run/.test(shebang))
     return [pythonScript(file, place.cwd, place.pythonPath)];

@@ -122,7 +122,8 @@ export async function connect(
     });
     const explainEnd = () =>
       (listener?.exited.reason as Failure | undefined) ?? new Failure(`The connection to ${log.server} was cut.`);
-    return new Connection({ client, wire: own, kind, known, explain, explainEnd, httpSession, rejoin, close }, context);
+    const channel = { client, wire: own, kind, known, explain, explainEnd, httpSession, rejoin, close };
+    return new Connection({ ...channel, output: listener?.output }, context);
   }
 
   /** Whatever refuses the probe, be it a gateway that wants a token for it, may still let `initialize` through. */

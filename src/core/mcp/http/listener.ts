@@ -5,10 +5,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure, NetworkFailure } from '../../../shared/failure';
 import { unlessAborted } from '../../abort';
 import { parseUrl } from '../../config/entry/url';
-import { explainExit } from '../../launch/explain';
 import type { Launch } from '../../launch/types';
 import type { Connection } from '../connection';
-import { StdioTransport } from '../stdio/transport';
+import { prepareProcess } from '../stdio/process';
 import type { Attempt } from '../types';
 import { connect as connectOverHttp } from './connect';
 
@@ -17,30 +16,25 @@ const POLL_MS = 100;
 const HANDOVER_MS = 2000;
 
 export async function connect(launch: Launch, address: string, headers: Record<string, string>, attempt: Attempt) {
-  const { log, secrets } = attempt.context;
   const target = parseUrl(address);
   const url = new URL(target.url);
   await requireFree(url, attempt.signal);
 
-  log.write('info', `Starting ${[launch.command, ...launch.args].join(' ')} in ${launch.cwd}`);
-  // Only its process is used. It does not read stdin, so there is no point in waiting for it to leave.
-  const child = new StdioTransport(launch, {
-    ...attempt.supervision,
-    graceMs: () => 0,
-    onOutput: (line) => log.relay('info', line),
-  });
+  // It does not read stdin, so there is no point in waiting for it to leave.
+  const { transport: child, output, explainEnd } = prepareProcess(launch, attempt, { graceMs: () => 0 });
   const exited = new AbortController();
-  child.onclose = () => {
-    attempt.diagnosis.exit = secrets.mask(child.exit);
-    if (attempt.diagnosis.exit) exited.abort(explainExit(secrets.mask(launch), attempt.diagnosis.exit));
-  };
-  attempt.onProcess(() => child.stderr);
+  child.onclose = () => exited.abort(explainEnd());
   const close = () => {
     child.onclose = undefined;
     return child.close();
   };
   const signal = AbortSignal.any([attempt.signal, exited.signal]);
-  const ownAttempt = { ...attempt, signal, onSessionLost: undefined, listener: { exited: exited.signal, close } };
+  const ownAttempt = {
+    ...attempt,
+    signal,
+    onSessionLost: undefined,
+    listener: { exited: exited.signal, output, close },
+  };
   try {
     await child.start();
     const connection = await whenListening(url, signal, () => connectOverHttp(target, headers, ownAttempt));

@@ -1,15 +1,11 @@
-import { Failure } from '../../../shared/failure';
 import { oneLine } from '../../../shared/text';
 import { unlessAborted } from '../../abort';
-import { explainExit } from '../../launch/explain';
 import type { Launch } from '../../launch/types';
 import { Wire } from '../compat/wire';
 import type { Connection } from '../connection';
 import { KnownOpening, type Opening } from '../opening';
 import type { Attempt } from '../types';
-import { CallOutput } from './call-output';
-import { sourceFolders } from './positions';
-import { StdioTransport } from './transport';
+import { prepareProcess } from './process';
 
 export async function connect(launch: Launch, attempt: Attempt): Promise<Connection> {
   const known = new KnownOpening([launch.command, launch.args, launch.cwd], attempt.context);
@@ -30,23 +26,13 @@ export async function connect(launch: Launch, attempt: Attempt): Promise<Connect
 }
 
 async function start(launch: Launch, attempt: Attempt, known: KnownOpening, opening: Opening | undefined) {
-  const { context, signal, diagnosis, onProcess } = attempt;
+  const { context, signal, diagnosis } = attempt;
   signal.throwIfAborted();
   delete diagnosis.exit;
   const { log, secrets } = context;
-  log.write('info', `Starting ${[launch.command, ...launch.args].join(' ')} in ${launch.cwd}`);
-  const transport = new StdioTransport(launch, { ...attempt.supervision, onOutput: (line) => log.relay('info', line) });
+  const { transport, output, explainEnd } = prepareProcess(launch, attempt);
   transport.onstray = (line) => (diagnosis.strayOutput ??= oneLine(secrets.mask(line), 200));
-  const folders = sourceFolders(launch);
-  transport.output.lines.on(({ stream, line }) => log.traffic.print(stream, line, folders));
-  const output = new CallOutput(transport.output, folders, secrets);
   const wire = new Wire(transport, log);
-  onProcess(() => transport.stderr);
-  const explainEnd = () => {
-    if (!transport.exit) return new Failure(`${log.server} closed its connection.`);
-    diagnosis.exit = secrets.mask(transport.exit);
-    return explainExit(secrets.mask(launch), diagnosis.exit);
-  };
   try {
     // The process boots while the SDK loads.
     await wire.start();

@@ -251,7 +251,7 @@ export class Lifecycle {
     if (lastedMs > STABLE_MS) this.resetBackoff();
     this.scope.closeOne(live.connection, failure);
     // A process of ours that ends by itself has crashed.
-    if (live.connection.kind === 'stdio') {
+    if (live.connection.kind === 'stdio' || this.context.spec().listensAt) {
       this.countFailure();
       this.fail(failure);
     } else {
