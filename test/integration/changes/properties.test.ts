@@ -45,8 +45,8 @@ describe('whatever calls do to a folder', () => {
     });
     const property = fc.asyncProperty(arbitrary, async (input) => {
       folder = tempDir();
-      const { changes } = chats.create();
-      changes.startTurn('turn', false);
+      const { changes, store } = chats.create();
+      store.record({ type: 'user', id: 'turn', text: 'Go', attachments: [] });
       const as = (author) => async (all) => all.forEach((one) => perform(folder, author, one));
       await run(input, {
         state: () => stateOf(folder),
