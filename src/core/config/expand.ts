@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
+import { findKey } from 'es-toolkit';
 import type { Ports } from '../ports';
 import { answerFor, wantedBy } from './secrets/answers';
 import { credentialsIn, isCredential, isCredentialName, splitUserInfo } from './secrets/credentials';
@@ -88,7 +89,10 @@ function setByClient({ source, target, folder }: ServerSpec): Record<string, str
 function readEnvFile(file: string): Record<string, string> {
   const text = readText(file);
   if (text === undefined) throw new Mistake(`The envFile ${file} does not exist: create it, or correct the path.`);
-  return parseDotEnv(text);
+  const values = parseDotEnv(text);
+  const garbled = findKey(values, (value) => value.includes('\ufffd'));
+  if (garbled) throw new Mistake(`${garbled} in ${file} is not UTF-8 text: save the file as UTF-8.`);
+  return values;
 }
 
 function expandProgram(target: Target, expand: Expand, folder: string, cwd = folder): Target {

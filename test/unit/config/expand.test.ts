@@ -74,6 +74,13 @@ describe('expanding an entry', () => {
     assert.deepEqual(spec.env, { A: '{"a": "#1"}', B: '{"b":"#2"}', C: 'c' });
   });
 
+  it('refuses a value of an envFile in an old encoding, but not a comment', async () => {
+    const inLatin1 = (text) =>
+      expand({ command: 'x', envFile: '.env' }, { folder: tempDir({ '.env': Buffer.from(text, 'latin1') }) });
+    await assert.rejects(inLatin1('A=1\nPASSWORD=café'), /PASSWORD in .* is not UTF-8 text/);
+    assert.deepEqual((await inLatin1('# café\nA=1')).spec.env, { A: '1' });
+  });
+
   it("merges envFile under env, and lets arguments use the entry's variables", async () => {
     const folder = tempDir({ '.env': '\ufeffA=1\r\n  # note\r\nexport B=\t"two words"\r\n \r\n\tC = 3 \rD=4\n#E=5' });
     const { spec } = await expand(
