@@ -10,12 +10,14 @@ export interface McpAgentApi {
   callTool(alias: string, args?: Record<string, unknown>, options?: { signal?: AbortSignal }): Promise<CallResult>;
   /**
    * Adds an entry, as in `mcpAgent.servers`, until the window closes, and resolves with its name.
-   * It connects first, and a failure rejects and adds nothing. With `connect: false` it waits for `startServer`.
+   * It connects first, and a failure rejects and adds nothing. With `connect: false` it starts on first use.
    */
   addServer(entry: string | Record<string, unknown>, options?: { connect?: boolean }): Promise<string>;
+  /** Connects, and so lists its tools. Rejects if that fails, or the user has stopped it. */
   startServer(name: string): Promise<void>;
   /** Removes a server that `addServer` added. */
   removeServer(name: string): void;
+  /** Fires when what `listTools` gives changes. */
   onDidChangeTools(listener: () => void): { dispose(): void };
 }
 

@@ -1,27 +1,26 @@
 // What a call's card needs from the editor: a look at its files, and the means to open them.
+import { basename } from 'node:path';
 import * as vscode from 'vscode';
+import { mayNameSchema } from '../../core/calls/file-names';
 import type { Chat } from '../../core/chats/types';
 import { fileVersion } from '../../core/file-version';
 import { previewCall, previewPaths } from '../../core/tools/approval/preview';
 import { realPath, statOf } from '../../core/tools/paths';
-import { NO_PREVIEW, type CallPreview, type CardRequest } from '../../shared/approval/preview';
+import { NO_PREVIEW, type CallPreview, type CardRequest, type FileEdit } from '../../shared/approval/preview';
 import type { ToPage } from '../../shared/pages/chat';
 import { Failure } from '../../shared/failure';
 import { parseObject } from '../../shared/json';
 import type { CallItem } from '../../shared/chat/transcript';
-import { columnForFiles } from '../chat/editor-context';
+import { columnForFiles, unsavedFiles } from '../chat/editor-context';
 import type { Host } from '../host';
-import { createDiffOpener } from './diff-view';
+import { addressOf } from '../ui/text-documents';
 
 /** Files outside the workspace have no watcher, so those of waiting cards are looked at this often. */
 const RECHECK_MS = 500;
 
 /** Returns the test for whether an editor has unsaved edits of a file, under whichever of its names. */
 function unsavedNow(): (file: string) => boolean {
-  const edited = [...vscode.workspace.textDocuments, ...vscode.workspace.notebookDocuments].filter(
-    ({ isDirty, uri }) => isDirty && uri.scheme === 'file',
-  );
-  const files = new Set(edited.map(({ uri }) => realPath(uri.fsPath)));
+  const files = new Set(unsavedFiles().map((file) => realPath(file)));
   return (file) => files.size > 0 && files.has(realPath(file));
 }
 
@@ -48,9 +47,15 @@ async function openPath(file: string | undefined): Promise<void> {
   else await vscode.commands.executeCommand('vscode.open', uri, { viewColumn: columnForFiles() });
 }
 
+async function openDiff({ name, before, after }: FileEdit): Promise<void> {
+  // As JSON or YAML, the editor would fetch an address that the model has written, before the call is allowed.
+  const fileName = basename(name) + (mayNameSchema(after) ? '.txt' : '');
+  const sides = [before, after].map((text) => addressOf(fileName, text));
+  await vscode.commands.executeCommand('vscode.diff', ...sides, `${name} (proposed)`, { viewColumn: columnForFiles() });
+}
+
 /** Returns the function that carries out what a card asks for. */
 export function createCardHandler(host: Host, post: (message: ToPage) => void) {
-  const openDiff = createDiffOpener(host.context);
   const waiting = new Map<string, { chat: Chat; item: CallItem; preview: CallPreview; version: string }>();
   let timer: NodeJS.Timeout | undefined;
   host.context.subscriptions.push({ dispose: () => clearTimeout(timer) });

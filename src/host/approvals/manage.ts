@@ -3,7 +3,7 @@ import type { Grant } from '../../core/tools/approval/grants';
 import { describeRule } from '../../shared/approval/rules';
 import { clip, count } from '../../shared/text';
 import type { Host } from '../host';
-import { inform, plain } from '../ui/notify';
+import { inform, plain, showStatus } from '../ui/notify';
 
 function rowOf(grant: Grant, server: string) {
   const { tool, rule, chat, granted, target } = grant;
@@ -29,5 +29,5 @@ export async function manageGrants(host: Host): Promise<void> {
   });
   if (!chosen?.length) return;
   await Promise.all(chosen.map(({ grant }) => grants.revoke(grant)));
-  vscode.window.setStatusBarMessage(`Revoked ${count(chosen.length, 'approval')}`, 5000);
+  showStatus(`Revoked ${count(chosen.length, 'approval')}`);
 }

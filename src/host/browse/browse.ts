@@ -23,7 +23,7 @@ export async function browseServers(host: Host): Promise<void> {
   if (offers.length === 0) return explainRefusal(host, publication, refusals);
   const title = `Add ${titleOf(publication)}`;
   const offer = await pickOffer(title, offers);
-  const newServer = offer && (await configure(host, title, publication, offer));
+  const newServer = offer && (await configure(title, publication, offer));
   if (newServer) await add(host, [newServer], () => pickDestination(host, [newServer.definition]));
 }
 
@@ -34,12 +34,7 @@ function explainRefusal({ ports }: Host, { name, page }: Publication, refusals: 
 }
 
 /** Asks for the required values, then shows what would run until the user agrees or gives up. */
-async function configure(
-  host: Host,
-  title: string,
-  publication: Publication,
-  offer: Offer,
-): Promise<NewServer | undefined> {
+async function configure(title: string, publication: Publication, offer: Offer): Promise<NewServer | undefined> {
   const answered = new Map<Parameter, Answers>();
   const answer = async (parameter: Parameter) => {
     const answers = await askFor(parameter, askerFor(title, parameter));
@@ -55,7 +50,7 @@ async function configure(
     const { newServer, facts } = propose(publication, offer, answered);
     const paragraphs = [[originOf(publication)], facts, cautions(publication, offer)];
     const detail = paragraphs.map((lines) => lines.join('\n')).join('\n\n');
-    const chosen = await review(host, `Add the server ${newServer.name}?`, detail, actions);
+    const chosen = await review(`Add the server ${newServer.name}?`, detail, actions);
     if (chosen !== OPTIONS) return chosen === ADD ? newServer : undefined;
     const parameter = await pickOptional(title, optional);
     if (parameter) await answer(parameter);

@@ -1,5 +1,6 @@
 import type { Publication } from '../../core/directory/server-json';
 import { visible } from '../../shared/hidden-characters';
+import { dotted } from '../../shared/looks';
 import { oneLine } from '../../shared/text';
 import { plain } from '../ui/notify';
 
@@ -14,5 +15,5 @@ export function titleOf({ title, shortName }: Publication): string {
 
 /** The full name starts with its publisher. It comes last, since a narrow row loses its end. */
 export function originOf({ name, version, status }: Publication): string {
-  return [shown(version, 30), shown(status, 20), name].filter(Boolean).join(' · ');
+  return dotted(shown(version, 30), shown(status, 20), name);
 }

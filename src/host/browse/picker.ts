@@ -123,8 +123,7 @@ export class PublicationPicker {
 
   /** The rows below the servers. */
   private notes(listed: number): Row[] {
-    const { found, failure } = this;
-    const { load } = this;
+    const { found, failure, load } = this;
     if (failure) {
       const trouble =
         failure instanceof NetworkFailure ? 'could not be reached. Are you offline?' : 'could not be read';

@@ -92,6 +92,12 @@ export function problemsAttachment(): Attachment {
   return { kind: 'text', label: count(problems.length, 'problem'), text: lines.join('\n') };
 }
 
+/** The paths of the files that have unsaved edits. */
+export function unsavedFiles(): string[] {
+  const documents = [...vscode.workspace.textDocuments, ...vscode.workspace.notebookDocuments];
+  return documents.flatMap(({ isDirty, uri }) => (isDirty && uri.scheme === 'file' ? uri.fsPath : []));
+}
+
 export function openFiles(): vscode.Uri[] {
   const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
   return tabs

@@ -6,7 +6,7 @@ import { Failure } from '../../shared/failure';
 import type { Attachment } from '../../shared/chat/message';
 import { addFromApp } from '../apps/to-chat';
 import type { Host, TreeNode } from '../host';
-import { pickPrompt, pickResource } from '../servers/resources-and-prompts';
+import { pickPrompt, pickResource } from '../resources/pick';
 import { showFailure } from '../ui/notify';
 import { createTurnWatcher } from './attention';
 import { followChanges } from './changes';

@@ -1,8 +1,9 @@
 import { debounce, sumBy } from 'es-toolkit';
 import * as vscode from 'vscode';
 import type { Chats, ChatSummary } from '../../core/chats/types';
+import { dotted } from '../../shared/looks';
 import { clip, count, fileSize } from '../../shared/text';
-import { inform, plain, showFailure } from '../ui/notify';
+import { inform, plain, showFailure, showStatus } from '../ui/notify';
 import { showUntilAnswered } from '../ui/quick-input';
 import type { ChatViews } from './views';
 
@@ -32,14 +33,12 @@ function pickChat(chats: Chats, currentId: string): Promise<Choice | undefined> 
     picker.placeholder = found.length > 0 ? 'Search titles and messages' : 'No chats yet';
     picker.items = found.map((chat) => ({
       label: `${chat.turn === 'waiting' ? '$(bell-dot) ' : ''}${plain(chat.title)}`,
-      description: [
+      description: dotted(
         chat.turn && TURNS[chat.turn],
         dates.format(chat.updated),
         chat.storedBytes > 0 && fileSize(chat.storedBytes),
         chat.id === currentId && 'current',
-      ]
-        .filter(Boolean)
-        .join(' · '),
+      ),
       alwaysShow: true,
       buttons: BUTTONS,
       chat,
@@ -109,7 +108,7 @@ export async function cleanUpChats(chats: Chats): Promise<void> {
   const detail = 'The messages and an excerpt of each result are kept. The rest cannot be restored.';
   if (!(await confirmDeletion(question, detail))) return;
   await Promise.all(chosen.map(({ id }) => chats.deleteResults(id)));
-  vscode.window.setStatusBarMessage(`Freed ${sizeOf(chosen)}`, 5000);
+  showStatus(`Freed ${sizeOf(chosen)}`);
 }
 
 export async function exportChat(chats: Chats, id: string): Promise<void> {

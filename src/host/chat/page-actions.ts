@@ -9,7 +9,8 @@ import type { CallItem } from '../../shared/chat/transcript';
 import { createCardHandler } from '../approvals/cards';
 import type { Host } from '../host';
 import { applyFix, runCommand } from '../ui/notify';
-import { openPosition } from '../workbench/files';
+import { openPosition } from '../ui/files';
+import { openText } from '../ui/text-documents';
 import { openResult } from '../workbench/open-result';
 import type { TurnWatcher } from './attention';
 import { handleChanges } from './changes';
@@ -150,7 +151,7 @@ export function createPageHandler(host: Host, views: ChatViews, watch: TurnWatch
       }
       case 'openAttachment': {
         const attachment = (item?.kind === 'user' ? item : draft.parts).attachments[message.index];
-        return attachment?.kind === 'text' ? host.openText(attachment.label, attachment.text) : undefined;
+        return attachment?.kind === 'text' ? openText(attachment.label, attachment.text) : undefined;
       }
       case 'openResult':
         return item?.kind === 'call' ? openWholeResult(host, item) : undefined;

@@ -6,8 +6,8 @@ import type { Content, ResourceContents } from '../../shared/mcp';
 import { contentText } from '../../shared/results';
 import { clip } from '../../shared/text';
 import { IMAGE_TYPES, type Attachment } from '../../shared/chat/message';
-import { askValues } from '../servers/ask-values';
-import { uriOf, type ServerPrompt, type ServerResource } from '../servers/resources-and-prompts';
+import { askValues } from '../resources/ask-values';
+import { uriOf, type ServerPrompt, type ServerResource } from '../resources/pick';
 import type { Addition } from './views';
 
 /** A longer prompt would make the message box crawl, and becomes an attachment. */

@@ -6,8 +6,7 @@ import { APP_MIME_TYPE } from '../../shared/apps';
 import { dotted, titleOf } from '../../shared/looks';
 import { clip } from '../../shared/text';
 import type { Host } from '../host';
-import { promptLists, resourceLists } from '../servers/resources-and-prompts';
-import { skillCandidates } from '../skills/choices';
+import { promptLists, resourceLists } from '../resources/pick';
 import {
   chooseFiles,
   editorInView,
@@ -45,6 +44,17 @@ function editorCandidates(open: vscode.Uri[]): Candidate[] {
   const browse = { icon: 'folder-opened', label: 'Browse…', add: async () => filesAddition(await chooseFiles()) };
   const fixed = hasSelection ? [selection, problems, browse] : [problems, browse];
   return [...open.map((uri) => fileCandidate(uri, 0)), ...fixed.map((one) => ({ ...one, detail: '', order: 1 }))];
+}
+
+/** A pick writes the skill's label, which the chat acts on when it is sent. */
+async function skillCandidates(chat: Chat): Promise<Candidate[]> {
+  return (await chat.skills()).map(({ label, description }) => ({
+    icon: 'book',
+    label,
+    detail: `Skill · ${description}`,
+    order: 0,
+    add: () => ({ text: `/${label} `, attachments: [] }),
+  }));
 }
 
 /** Each source arrives by itself, so that a slow server holds up nothing else. */
@@ -121,9 +131,13 @@ export function createSuggester(host: Host, chat: () => Chat, post: (message: To
     answer();
     await Promise.all(
       sources.map(async (source) => {
-        const found = await source.finally(() => listing.pending--);
-        listing.candidates = listing.candidates.concat(found);
-        if (current === listing) answer();
+        try {
+          const found = await source;
+          listing.candidates = listing.candidates.concat(found);
+        } finally {
+          listing.pending--;
+          if (current === listing) answer();
+        }
       }),
     );
   }

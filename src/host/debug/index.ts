@@ -1,20 +1,13 @@
 import type { Server } from '../../core/servers/types';
-import { Failure } from '../../shared/failure';
-import type { Host, TreeNode } from '../host';
-import { isBlocked } from '../servers/states';
-import { pickServer, registerCommands } from '../ui/commands';
-import { showFailure } from '../ui/notify';
-
-const isProcess = ({ spec }: Server) => spec.target.kind !== 'http';
+import { isRemote } from '../servers/states';
+import { showFailure, showIfFailed } from '../ui/notify';
+import { debuggerFor } from './sessions';
 
 /** Restarts the server under a debugger, unless it is under one. Tells the user why if that fails, and gives false. */
 export async function debugServer(server: Server): Promise<boolean> {
   try {
-    const { debuggerFor } = await import('./sessions');
     await server.debug(debuggerFor(server));
-    const { spec, state } = server;
-    if (state.kind === 'failed') throw new Failure(`${spec.name}: ${state.message}`, state.fixes);
-    return server.isDebugging;
+    return !showIfFailed(server) && server.isDebugging;
   } catch (error) {
     showFailure(error, server.spec.name);
     return false;
@@ -23,7 +16,7 @@ export async function debugServer(server: Server): Promise<boolean> {
 
 /** Runs `work` with these servers under a debugger, if all can be. Those that were not under one before leave it again. */
 export async function whileDebugging(servers: Server[], stop: AbortSignal, work: () => Promise<void>): Promise<void> {
-  const added = [...new Set(servers)].filter((server) => isProcess(server) && !server.isDebugging && !server.refusal);
+  const added = [...new Set(servers)].filter((server) => !isRemote(server) && !server.isDebugging && !server.refusal);
   const end = () => added.forEach((server) => server.endDebugging());
   stop.addEventListener('abort', end);
   try {
@@ -32,14 +25,4 @@ export async function whileDebugging(servers: Server[], stop: AbortSignal, work:
   } finally {
     end();
   }
-}
-
-export function registerDebugging(host: Host): void {
-  const fits = (server: Server) => isProcess(server) && !isBlocked(server);
-  registerCommands(host, {
-    async debugServer(target?: TreeNode | string) {
-      const server = await pickServer(host, target, fits);
-      if (server) await debugServer(server);
-    },
-  });
 }

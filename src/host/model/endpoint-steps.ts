@@ -8,6 +8,7 @@ import { accessTo, contextWindows, keyName } from '../../core/models/resolve';
 import { readSources } from '../../core/models/sources';
 import type { Endpoint, ListedModel, ModelSettings, SignIn } from '../../core/models/types';
 import type { Ports } from '../../core/ports';
+import { dotted } from '../../shared/looks';
 import { count, messageOf } from '../../shared/text';
 import { plain } from '../ui/notify';
 
@@ -69,9 +70,10 @@ function askName(prompt: string, value?: string): Promise<string | undefined> {
 async function pickListed(models: ListedModel[], current?: string): Promise<Partial<ListedModel> | undefined> {
   const items = models.map((model) => ({
     label: plain(model.name),
-    description: [model.name === current && 'current', model.contextWindow && count(model.contextWindow, 'token')]
-      .filter(Boolean)
-      .join(' · '),
+    description: dotted(
+      model.name === current && 'current',
+      !!model.contextWindow && count(model.contextWindow, 'token'),
+    ),
     model,
   }));
   const other = { label: '$(edit) Enter a name…', alwaysShow: true, model: undefined };

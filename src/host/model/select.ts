@@ -6,6 +6,7 @@ import { PROVIDERS } from '../../core/models/providers';
 import { keyName } from '../../core/models/resolve';
 import { chooseSource, readSources } from '../../core/models/sources';
 import type { ModelSettings } from '../../core/models/types';
+import { dotted } from '../../shared/looks';
 import type { Host } from '../host';
 import { plain } from '../ui/notify';
 import { editorModelName, supports } from './editor-model';
@@ -20,7 +21,7 @@ const separator = (label: string): Choice => ({ label, kind: vscode.QuickPickIte
 async function pickEffort({ reasoningEffort: current }: ModelSettings): Promise<undefined> {
   const items = [undefined, ...EFFORTS].map((effort) => ({
     label: effort ?? 'default',
-    description: [effort === current && 'current', !effort && 'as the model chooses'].filter(Boolean).join(' · '),
+    description: dotted(effort === current && 'current', !effort && 'as the model chooses'),
     effort,
   }));
   const placeHolder = 'Select how much the model reasons; more is slower and costs more';

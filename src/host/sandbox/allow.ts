@@ -6,9 +6,9 @@ import { append, nodeAt, setValue, treeOf } from '../../core/config/editing/json
 import type { Allowance } from '../../core/sandbox/types';
 import type { Server } from '../../core/servers/types';
 import { Failure } from '../../shared/failure';
-import type { Host, TreeNode } from '../host';
-import { pickServer } from '../ui/commands';
-import { plain, runCommand } from '../ui/notify';
+import type { Host } from '../host';
+import { pickServer, type Target } from '../servers/pick';
+import { plain, runCommand, showStatus } from '../ui/notify';
 import { editSandbox, isEditable } from './edit';
 
 /** For each start of a server. The tree lists the rest. */
@@ -33,15 +33,20 @@ export function announceDenials({ registry }: Host): void {
   }
 }
 
-/** `only` is what a button has named. It counts only if the sandbox did refuse that. */
-export async function allow(host: Host, target?: TreeNode | string, only?: Allowance): Promise<void> {
-  const server = await pickServer(host, target, ({ sandbox }) => Boolean(sandbox?.denials.length));
-  if (!server) return;
-  const { name } = server.spec;
-  const offers = (server.sandbox?.denials ?? []).flatMap(({ message, allowance }) =>
+function offersOf({ sandbox }: Server) {
+  return (sandbox?.denials ?? []).flatMap(({ message, allowance }) =>
     allowance ? { label: titleOf(allowance), detail: plain(message), allowance } : [],
   );
-  if (offers.length === 0) throw new Failure(`${name} has had nothing refused since it started. Try the call again.`);
+}
+
+/** `only` is what a button has named. It counts only if the sandbox did refuse that. */
+export async function allow(host: Host, target: Target, only?: Allowance): Promise<void> {
+  const server = await pickServer(host, target, (one) => offersOf(one).length > 0);
+  if (!server) return;
+  const { name } = server.spec;
+  const offers = offersOf(server);
+  if (offers.length === 0)
+    throw new Failure(`Since ${name} started, nothing was refused that you can allow. Try the call again.`);
   const placeHolder = plain(`${name} restarts with what you allow`);
   const chosen =
     offers.find(({ allowance }) => isDeepStrictEqual(allowance, only)) ??
@@ -52,7 +57,7 @@ export async function allow(host: Host, target?: TreeNode | string, only?: Allow
   if (spec.sandboxEnabled && isEditable(spec)) await addToEntry(host, server, chosen.allowance);
   else
     await host.registry.setSandbox(server, { ...spec.ownSandbox, [list]: [...(spec.ownSandbox?.[list] ?? []), value] });
-  vscode.window.setStatusBarMessage(plain(`Allowed ${value} for ${name}`), 5000);
+  showStatus(`Allowed ${value} for ${name}`);
 }
 
 async function addToEntry(host: Host, server: Server, { list, value }: Allowance): Promise<void> {

@@ -4,10 +4,8 @@ import { isSettings } from '../../core/config/sources/read';
 import type { ServerSpec } from '../../core/config/spec';
 import type { Server } from '../../core/servers/types';
 import type { Host } from '../host';
-import { isBlocked } from '../servers/states';
 import { serverAfter } from '../setup/change';
-import { requireUnmoved } from '../setup/entries';
-import { editPlace } from '../setup/settings-file';
+import { editEntry } from '../setup/entries';
 
 type Sandbox = Pick<ServerSpec, 'sandboxEnabled' | 'sandbox'>;
 
@@ -17,12 +15,7 @@ export const isEditable = ({ source, replaces }: ServerSpec) => isSettings(sourc
 /** Edits the server's entry, which needs no new review if its sandbox becomes `expected` and nothing else changes. */
 export async function editSandbox(host: Host, server: Server, expected: Sandbox, edit: (text: string) => string) {
   const { spec } = server;
-  let wasAllowed = false;
-  await editPlace(spec.source, (text) => {
-    requireUnmoved(host, spec.source, spec.name);
-    wasAllowed = !isBlocked(server) && definitionHash(server.spec) === definitionHash(spec);
-    return edit(text);
-  });
+  const wasAllowed = await editEntry(host, { server, spec }, edit);
   const { spec: now } = await serverAfter(host, spec.source, (one) => definitionHash(one) !== definitionHash(spec));
   const { sandboxEnabled, sandbox } = spec;
   const isAsExpected =

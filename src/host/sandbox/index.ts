@@ -1,9 +1,9 @@
-import type { Host, TreeNode } from '../host';
+import type { Host } from '../host';
 import type { Allowance } from '../../core/sandbox/types';
+import type { Target } from '../servers/pick';
 import { registerCommands } from '../ui/commands';
 
 export function registerSandbox(host: Host): void {
-  type Target = TreeNode | string | undefined;
   registerCommands(host, {
     changeSandbox: async (target: Target) => (await import('./change')).changeSandbox(host, target),
     allowInSandbox: async (target: Target, only?: Allowance) => (await import('./allow')).allow(host, target, only),

@@ -9,7 +9,4 @@ export function inState(...kinds: ServerState['kind'][]): (server: Server) => bo
 
 export const isBlocked = inState('disabled', 'untrusted', 'unaccepted');
 export const isWorking = inState('idle', 'running');
-
-export function unknownServer(name: string): string {
-  return `No server is named "${name}". Check mcpAgent.servers in your settings.`;
-}
+export const isRemote = ({ spec }: Server) => spec.target.kind === 'http';

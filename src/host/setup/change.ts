@@ -16,15 +16,13 @@ import type { EntrySource, ServerSpec } from '../../core/config/spec';
 import type { Server } from '../../core/servers/types';
 import { Failure } from '../../shared/failure';
 import { count, messageOf } from '../../shared/text';
-import type { Host, TreeNode } from '../host';
+import type { Host } from '../host';
+import { pickServer, type Target } from '../servers/pick';
 import { isBlocked } from '../servers/states';
-import { pickServer } from '../ui/commands';
-import { inform, plain, runCommand, showFailure } from '../ui/notify';
-import { mayEdit, requireUnmoved } from './entries';
+import { inform, plain, runCommand, showFailure, showStatus } from '../ui/notify';
+import { editEntry, mayEdit, subjectOf } from './entries';
 import { isAt, serversByPosition } from './positions';
 import { editPlace, eventually } from './settings-file';
-
-type Target = TreeNode | string | undefined;
 
 /** The server that the entry at `source` defines, once the settings have been read again and `isDone` holds for it. */
 export async function serverAfter(
@@ -51,48 +49,43 @@ function reportUncovered({ registry }: Host, { name, replaces = [] }: ServerSpec
   }
 }
 
-async function setDisabled(host: Host, spec: ServerSpec, disabled: boolean): Promise<Server> {
+async function setDisabled(host: Host, server: Server, disabled: boolean): Promise<Server> {
+  const { spec } = server;
   const { name, source } = spec;
-  await editPlace(source, (text) => {
-    requireUnmoved(host, source, name);
-    return withOptions(text, source.path, { disabled: disabled || undefined });
-  });
-  const server = await serverAfter(host, source, (now) => now.disabled === disabled);
+  await editEntry(host, { server, spec }, (text) =>
+    withOptions(text, source.path, { disabled: disabled || undefined }),
+  );
+  const changed = await serverAfter(host, source, (now) => now.disabled === disabled);
   reportUncovered(host, spec);
-  vscode.window.setStatusBarMessage(plain(`${disabled ? 'Disabled' : 'Enabled'} ${name}`), 5000);
-  return server;
+  showStatus(`${disabled ? 'Disabled' : 'Enabled'} ${name}`);
+  return changed;
 }
 
 export async function disableServer(host: Host, target: Target): Promise<void> {
   const server = await pickServer(host, target, ({ spec }) => !spec.disabled);
   if (!server) return;
-  const { spec } = server;
   const stop = isBlocked(server) ? undefined : { title: 'Stop it here', run: () => server.stop() };
   const instead = stop ? 'A stopped server stays off until you start it.' : 'It does not run until you accept it.';
-  if (await mayEdit({ source: spec.source, server: spec.name }, instead, stop)) await setDisabled(host, spec, true);
+  if (await mayEdit(subjectOf(server), instead, stop)) await setDisabled(host, server, true);
 }
 
 export async function enableServer(host: Host, target: Target): Promise<void> {
-  const spec = (await pickServer(host, target, (server) => server.spec.disabled))?.spec;
-  if (!spec || !(await mayEdit({ source: spec.source, server: spec.name }, 'Enable the entry there.'))) return;
-  const server = await setDisabled(host, spec, false);
+  const server = await pickServer(host, target, ({ spec }) => spec.disabled);
+  if (!server || !(await mayEdit(subjectOf(server), 'Enable the entry there.'))) return;
+  const { state, spec } = await setDisabled(host, server, false);
   // A workspace's entry that came disabled was never reviewed.
-  if (server.state.kind === 'unaccepted') await runCommand('acceptServers', server.spec.name);
+  if (state.kind === 'unaccepted') await runCommand('acceptServers', spec.name);
 }
 
 export async function renameServer(host: Host, target: Target): Promise<void> {
   const server = await pickServer(host, target);
-  if (!server || !(await mayEdit({ source: server.spec.source, server: server.spec.name }, 'Rename the entry there.')))
-    return;
+  if (!server || !(await mayEdit(subjectOf(server), 'Rename the entry there.'))) return;
   const { spec } = server;
   const name = await askName(host, server);
   if (!name || name === spec.name) return;
 
   const source = { ...spec.source };
-  let wasAllowed = false;
-  await editPlace(source, (text) => {
-    requireUnmoved(host, spec.source, spec.name);
-    wasAllowed = !isBlocked(server) && definitionHash(server.spec) === definitionHash(spec);
+  const wasAllowed = await editEntry(host, { server, spec }, (text) => {
     const entriesOf = (content: string) => entriesInText(content, serversPath(source.file)).entries;
     const entries = entriesOf(text);
     const entry = entries.find(({ path }) => isDeepStrictEqual(path, source.path));
@@ -111,7 +104,7 @@ export async function renameServer(host: Host, target: Target): Promise<void> {
   const isSame = definitionHash({ ...now, name: spec.name }) === definitionHash(spec);
   if (wasAllowed && isSame && spec.overrides) await host.registry.accept([now]);
   reportUncovered(host, spec);
-  vscode.window.setStatusBarMessage(plain(`Renamed ${spec.name} to ${now.name}`), 5000);
+  showStatus(`Renamed ${spec.name} to ${now.name}`);
   await offerToUpdateCalls(host, spec.name, now.name);
 }
 

@@ -1,4 +1,4 @@
-import { filterAsync, partition } from 'es-toolkit';
+import { partition } from 'es-toolkit';
 import * as vscode from 'vscode';
 import { NeedsValue } from '../../shared/failure';
 import { answerFor, wantedBy } from '../../core/config/secrets/answers';
@@ -14,7 +14,8 @@ export async function connectAndReport(host: Host, servers: Server[]): Promise<v
   void runCommand('servers.focus');
   if (servers.some(inState('unaccepted'))) await runCommand('acceptServers');
   // Together, so that servers which want the same secret share its question.
-  const startable = await filterAsync(servers, async (server) => !isBlocked(server) && hasSecrets(host, server));
+  const mayStart = await Promise.all(servers.map(async (server) => !isBlocked(server) && hasSecrets(host, server)));
+  const startable = servers.filter((_, index) => mayStart[index]);
   const subject = servers.length === 1 ? servers[0]?.spec.name : count(servers.length, 'server');
   const title = plain(`Connecting to ${subject}…`);
   await vscode.window.withProgress(

@@ -3,21 +3,26 @@ import { uniqBy } from 'es-toolkit';
 import { applyEdits } from 'jsonc-parser';
 import * as vscode from 'vscode';
 import { keyOf, nodeAt, removeValue, treeOf } from '../../core/config/editing/jsonc';
+import { definitionHash } from '../../core/config/sameness';
 import { isSettings } from '../../core/config/sources/read';
-import type { ConfigProblem, EntrySource } from '../../core/config/spec';
+import type { ConfigProblem, EntrySource, ServerSpec } from '../../core/config/spec';
+import type { Server } from '../../core/servers/types';
 import { Failure } from '../../shared/failure';
-import { pickServer } from '../ui/commands';
-import type { Host, TreeNode } from '../host';
+import { pickServer, type Target } from '../servers/pick';
+import { isBlocked } from '../servers/states';
+import type { Host } from '../host';
 import { plain } from '../ui/notify';
 import { rangeOf } from './documents';
 import { positionKey, serversByPosition } from './positions';
 import { rememberSecrets } from './secrets';
-import { editorOf, editPlace, uriOf } from './settings-file';
+import { editorOf, editPlace, uriOf, type Place } from './settings-file';
 
 type Subject = Pick<ConfigProblem, 'source' | 'server' | 'at' | 'offset'>;
 
+export const subjectOf = ({ spec }: Server): Subject => ({ source: spec.source, server: spec.name });
+
 /** The entry that a command is about, whether or not it could be read. */
-async function subjectOf(host: Host, target?: TreeNode | string): Promise<Subject | undefined> {
+async function findSubject(host: Host, target: Target): Promise<Subject | undefined> {
   if (target === undefined) return pickSubject(host);
   if (typeof target === 'object' && target.kind === 'problem') return target.problem;
   if (typeof target === 'string' && !host.registry.get(target)) {
@@ -25,13 +30,13 @@ async function subjectOf(host: Host, target?: TreeNode | string): Promise<Subjec
     if (problem) return problem;
   }
   const server = await pickServer(host, target);
-  return server && { source: server.spec.source, server: server.spec.name };
+  return server && subjectOf(server);
 }
 
 async function pickSubject({ registry, settings }: Host): Promise<Subject | undefined> {
   const errors = settings.problems.filter(({ server }) => server !== undefined);
   const subjects: (Subject & { message?: string })[] = [
-    ...registry.servers.map(({ spec }) => ({ source: spec.source, server: spec.name })),
+    ...registry.servers.map(subjectOf),
     ...uniqBy(errors, ({ source }) => positionKey(source)),
   ];
   if (subjects.length === 0) throw new Failure('You have no servers.');
@@ -44,8 +49,8 @@ async function pickSubject({ registry, settings }: Host): Promise<Subject | unde
   return (await vscode.window.showQuickPick(items, { placeHolder: 'Select a server' }))?.subject;
 }
 
-export async function openSetting(host: Host, target?: TreeNode | string): Promise<void> {
-  const subject = await subjectOf(host, target);
+export async function openSetting(host: Host, target: Target): Promise<void> {
+  const subject = await findSubject(host, target);
   if (subject) await reveal(subject);
 }
 
@@ -78,8 +83,8 @@ export async function mayEdit(
   return false;
 }
 
-export async function removeServer(host: Host, target?: TreeNode | string): Promise<void> {
-  const subject = await subjectOf(host, target);
+export async function removeServer(host: Host, target: Target): Promise<void> {
+  const subject = await findSubject(host, target);
   if (!subject || !(await mayEdit(subject, 'Delete the entry there.'))) return;
   const { source, server: name = 'This entry' } = subject;
   const spec = serversByPosition(host)(source)?.spec;
@@ -93,8 +98,27 @@ export async function removeServer(host: Host, target?: TreeNode | string): Prom
   if (spec) await rememberSecrets(host, spec);
 }
 
+/**
+ * Edits the file of a server's entry, which the user saw as `spec`. Resolves with whether it was still allowed to run as
+ * that. Only then may the user's own edit stand in for a review.
+ */
+export async function editEntry(
+  host: Host,
+  { server, spec }: { server: Server; spec: ServerSpec },
+  edit: (text: string) => string,
+  place: Place = spec.source,
+): Promise<boolean> {
+  let wasAllowed = false;
+  await editPlace(place, (text) => {
+    requireUnmoved(host, spec.source, spec.name);
+    wasAllowed = !isBlocked(server) && definitionHash(server.spec) === definitionHash(spec);
+    return edit(text);
+  });
+  return wasAllowed;
+}
+
 /** A list's entries are known by position, and the file may have changed while a question was open. */
-export function requireUnmoved({ settings, registry }: Host, source: EntrySource, name?: string): void {
+function requireUnmoved({ settings, registry }: Host, source: EntrySource, name?: string): void {
   settings.reload();
   const entries = [
     ...registry.servers.map(({ spec }) => spec),

@@ -1,12 +1,12 @@
 import { once } from 'es-toolkit';
 import * as vscode from 'vscode';
+import type { Target } from '../servers/pick';
 import { registerCommands } from '../ui/commands';
-import type { Host, TreeNode } from '../host';
+import type { Host } from '../host';
 import { kindOf } from './documents';
 import { registerWalkthrough } from './walkthrough';
 
 export function registerSetup(host: Host): void {
-  type Target = TreeNode | string | undefined;
   registerCommands(host, {
     addServer: async (text?: unknown) => (await import('./add')).addServer(host, text),
     browseServers: async () => (await import('../browse/browse')).browseServers(host),
@@ -25,6 +25,9 @@ export function registerSetup(host: Host): void {
   });
 
   registerWalkthrough(host);
+  host.context.subscriptions.push(
+    host.context.secrets.onDidChange(async ({ key }) => (await import('./secrets')).followDeletion(host, key)),
+  );
 
   // code-server misses a change to the user's settings unless its own settings editor made it.
   if (vscode.env.uiKind === vscode.UIKind.Web) {

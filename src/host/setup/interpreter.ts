@@ -10,19 +10,19 @@ import { isSettings, serversPath } from '../../core/config/sources/read';
 import { wordsOf } from '../../core/config/entry/server-string';
 import type { ServerSpec } from '../../core/config/spec';
 import { Failure } from '../../shared/failure';
-import { pickServer } from '../ui/commands';
-import type { Host, TreeNode } from '../host';
+import type { Host } from '../host';
+import { pickServer, type Target } from '../servers/pick';
 import { plain } from '../ui/notify';
 import { awaitsReview } from '../../core/servers/status';
 import { connectAndReport } from './connect';
-import { requireUnmoved } from './entries';
-import { editPlace, eventually, USER, workspacePlaces } from './settings-file';
+import { editEntry } from './entries';
+import { eventually, USER, workspacePlaces } from './settings-file';
 
 function isPython({ target }: ServerSpec): boolean {
   return /\.py[zw]?$|^python3?(\.exe)?$/i.test(wordsOf(target)[0] ?? '');
 }
 
-export async function chooseInterpreter(host: Host, target?: TreeNode | string): Promise<void> {
+export async function chooseInterpreter(host: Host, target: Target): Promise<void> {
   const server = await pickServer(host, target, ({ spec }) => spec.target.kind === 'script' || isPython(spec));
   if (!server) return;
   // Its `envFile` may have changed since it was accepted.
@@ -42,11 +42,12 @@ export async function chooseInterpreter(host: Host, target?: TreeNode | string):
   const place = key === 'interpreter' ? source : (workspacePlaces(host).find((one) => one.folder === folder) ?? USER);
   // A path inside the project works for everyone who checks it out.
   const value = place.scope !== 'user' && isInside(chosen, folder) ? `./${portablePath(chosen, folder)}` : chosen;
-  await editPlace(place, (text) => {
-    requireUnmoved(host, source, name);
-    if (key === 'interpreter') return withOptions(text, source.path, { interpreter: value });
-    return applyEdits(text, setValue(text, [...serversPath(place.file).slice(0, -1), 'mcpAgent.pythonPath'], value));
-  });
+  const pythonPathKey = [...serversPath(place.file).slice(0, -1), 'mcpAgent.pythonPath'];
+  const edit = (text: string) =>
+    key === 'interpreter'
+      ? withOptions(text, source.path, { interpreter: value })
+      : applyEdits(text, setValue(text, pythonPathKey, value));
+  const wasAllowed = await editEntry(host, { server, spec }, edit, place);
   const changed = await eventually(() => {
     const now = host.registry.get(name);
     return now && [value, chosen].includes(now.spec[key] ?? '') ? now : undefined;
@@ -56,7 +57,7 @@ export async function chooseInterpreter(host: Host, target?: TreeNode | string):
       `The interpreter was saved in ${place.label}, but ${name} does not use it: look for a narrower setting.`,
     );
   const unset = { interpreter: undefined, pythonPath: undefined };
-  if (definitionHash({ ...changed.spec, ...unset }) === definitionHash({ ...spec, ...unset }))
+  if (wasAllowed && definitionHash({ ...changed.spec, ...unset }) === definitionHash({ ...spec, ...unset }))
     await host.registry.accept([changed.spec]);
   await connectAndReport(host, [changed]);
 }

@@ -5,10 +5,10 @@ import { withSecrets, type NewServer } from '../../core/config/editing/new-entry
 import type { Definition, ServerSpec } from '../../core/config/spec';
 import type { Server } from '../../core/servers/types';
 import { Failure } from '../../shared/failure';
-import { pickServer } from '../ui/commands';
-import type { Host, TreeNode } from '../host';
-import { plain, showFailure } from '../ui/notify';
-import { inState } from '../servers/states';
+import type { Host } from '../host';
+import { pickServer, type Target } from '../servers/pick';
+import { plain, showFailure, showStatus } from '../ui/notify';
+import { inState, isRemote } from '../servers/states';
 
 /** Secret storage cannot be listed, so the names of secrets that no entry may mention are kept here. */
 const NAMES = 'secretNames.v1';
@@ -82,7 +82,7 @@ export async function storeCredentials(host: Host, newServer: NewServer): Promis
   return withSecrets(newServer, (base, value) => names.get(keyOf(base, value)) ?? base, host.ports.env);
 }
 
-async function itemsFor(host: Host, target?: TreeNode | string) {
+async function itemsFor(host: Host, target: Target) {
   const server = target && (await pickServer(host, target));
   const known = knownSecrets(host).filter(({ users }) => !server || users.includes(server));
   return Promise.all(
@@ -95,7 +95,7 @@ async function itemsFor(host: Host, target?: TreeNode | string) {
   );
 }
 
-async function pickSecretToSet(host: Host, target?: TreeNode | string): Promise<Known | undefined> {
+async function pickSecretToSet(host: Host, target: Target): Promise<Known | undefined> {
   const items = (await itemsFor(host, target)).toSorted((a, b) => Number(a.isSet) - Number(b.isSet));
   const server = items.length === 0 && target && (await pickServer(host, target));
   if (server) {
@@ -111,7 +111,7 @@ async function pickSecretToSet(host: Host, target?: TreeNode | string): Promise<
   return picked === another ? askForName() : picked?.one;
 }
 
-export async function setSecret(host: Host, target?: TreeNode | string): Promise<void> {
+export async function setSecret(host: Host, target: Target): Promise<void> {
   const chosen = await pickSecretToSet(host, target);
   const value = chosen && (await host.ports.ask.text(chosen.question))?.trim();
   if (chosen && value) await store(host, chosen, value);
@@ -132,7 +132,7 @@ async function store(host: Host, chosen: Known, value: string): Promise<void> {
   await host.ports.secrets.set(chosen.key, value);
   if (chosen.question.password) await host.registry.learnSecrets([value]);
   if (!chosen.input) await remember(host, [chosen.name]);
-  vscode.window.setStatusBarMessage(plain(`Saved the secret ${chosen.name}`), 5000);
+  showStatus(`Saved the secret ${chosen.name}`);
   const users = knownSecrets(host).find(({ key }) => key === chosen.key)?.users ?? [];
   for (const server of users.filter(inState('running', 'starting', 'failed', 'needsSignIn'))) void server.restart();
 }
@@ -145,7 +145,7 @@ async function askForName(): Promise<Known | undefined> {
   return name ? secret(name.trim()) : undefined;
 }
 
-export async function clearSecret(host: Host, target?: TreeNode | string): Promise<void> {
+export async function clearSecret(host: Host, target: Target): Promise<void> {
   const items = (await itemsFor(host, target)).filter(({ isSet }) => isSet);
   if (items.length === 0) throw new Failure('No server has a stored secret.');
   const chosen = (await vscode.window.showQuickPick(items, { placeHolder: 'Which secret should be forgotten?' }))?.one;
@@ -153,7 +153,14 @@ export async function clearSecret(host: Host, target?: TreeNode | string): Promi
   await host.ports.secrets.delete(chosen.key);
   const others = remembered(host).filter((name) => `secret:${name}` !== chosen.key);
   await host.context.globalState.update(NAMES, others);
-  vscode.window.setStatusBarMessage(plain(`Cleared the secret ${chosen.name}`), 5000);
-  // A running server still holds the value.
-  await Promise.all(chosen.users.filter(inState('running')).map((server) => server.stop()));
+  showStatus(`Cleared the secret ${chosen.name}`);
+}
+
+/** A running server still holds a secret or a sign-in that was deleted, whether in this window or in another. */
+export async function followDeletion(host: Host, key: string): Promise<void> {
+  if ((await host.ports.secrets.get(key)) !== undefined) return;
+  const running = host.registry.servers.filter(inState('running'));
+  const users = running.filter(({ spec }) => wantedBy(spec).some((wanted) => wanted.key === key));
+  const signedIn = key.startsWith('oauth:') ? running.filter(isRemote) : [];
+  await Promise.all([...users.map((server) => server.stop()), ...signedIn.map((server) => server.signOut(key))]);
 }

@@ -9,11 +9,18 @@ import type { Server } from '../../core/servers/types';
 import { clip, count } from '../../shared/text';
 import { TRAFFIC_VIEW, type TrafficMessage, type TrafficQuery, type TrafficState } from '../../shared/traffic';
 import type { Host } from '../host';
-import { inform, runCommand, showFailure } from '../ui/notify';
+import { pickServer, type Target } from '../servers/pick';
+import { inform, runCommand, showFailure, showStatus } from '../ui/notify';
+import { openText } from '../ui/text-documents';
 import { loadPage } from '../ui/webview';
-import { openPosition, saveAs } from '../workbench/files';
+import { openPosition, saveAs } from '../ui/files';
 
 const REFRESH_MS = 200;
+
+export async function showTraffic(host: Host, target: Target): Promise<void> {
+  const server = await pickServer(host, target);
+  if (server) TrafficView.show(host, server);
+}
 
 /** One server's traffic in a tab. It does no work while it is hidden. */
 export class TrafficView {
@@ -115,7 +122,7 @@ export class TrafficView {
       case 'export':
         return this.export();
       case 'openText':
-        return host.openText(`${server.spec.name} message`, message.text);
+        return openText(`${server.spec.name} message`, message.text);
       case 'openCall': {
         const { tool, ...shown } = recordedCall(this.entry(message.id));
         await host.registry.learnSecrets();
@@ -131,7 +138,7 @@ export class TrafficView {
 
   private async copy(text: string, done: string): Promise<void> {
     await vscode.env.clipboard.writeText(text);
-    vscode.window.setStatusBarMessage(done, 3000);
+    showStatus(done);
   }
 
   /** All that passes the filter, also what is not on the page. */

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import type { Server } from '../../core/servers/types';
 import { Failure, FIX_LABELS, type Fix } from '../../shared/failure';
 import { clip, messageOf } from '../../shared/text';
 
@@ -18,6 +19,11 @@ export function inform(message: string, ...buttons: Button[]): void {
   void vscode.window.showInformationMessage(plain(message), ...buttons).then((chosen) => chosen?.run());
 }
 
+/** Tells in passing that something was done. */
+export function showStatus(message: string): void {
+  vscode.window.setStatusBarMessage(plain(message), 5000);
+}
+
 export function showError(message: string, ...buttons: Button[]): void {
   void vscode.window.showErrorMessage(plain(message), ...buttons).then((chosen) => chosen?.run());
 }
@@ -33,4 +39,10 @@ export function fixButtons(fixes: readonly Fix[], server?: string): Button[] {
 
 export function showFailure(error: unknown, server?: string): void {
   showError(clip(messageOf(error), 1000), ...fixButtons(error instanceof Failure ? error.fixes : [], server));
+}
+
+/** Returns whether it has failed. */
+export function showIfFailed({ spec: { name }, state }: Server): boolean {
+  if (state.kind === 'failed') showFailure(new Failure(`${name}: ${state.message}`, state.fixes), name);
+  return state.kind === 'failed';
 }

@@ -1,28 +1,10 @@
 import * as vscode from 'vscode';
 import type { Ports } from '../../core/ports';
 import { createTracer } from '../../core/tracing/setup';
-import { openPage, reachable } from './browser';
 import type { Host } from '../host';
-import { microsoftToken } from '../model/microsoft';
 import { editorFetch } from './fetch';
 import { plain } from './notify';
-import { review } from './review';
 import { EDITOR_MODEL_SETUP, editorValues } from './supplies';
-
-interface PythonApi {
-  environments: {
-    getActiveEnvironmentPath(resource: vscode.Uri): { id: string; path: string };
-    resolveEnvironment(path: { id: string; path: string }): Promise<{ executable: { uri?: vscode.Uri } } | undefined>;
-  };
-}
-
-async function selectedPython(folder: string): Promise<string | undefined> {
-  const extension = vscode.extensions.getExtension<PythonApi>('ms-python.python');
-  if (!extension) return undefined;
-  const { environments } = await extension.activate();
-  const active = environments.getActiveEnvironmentPath(vscode.Uri.file(folder));
-  return (await environments.resolveEnvironment(active))?.executable.uri?.fsPath;
-}
 
 export function createPorts(context: vscode.ExtensionContext, log: Ports['log'], host: () => Host): Ports {
   const { secrets } = context;
@@ -37,7 +19,10 @@ export function createPorts(context: vscode.ExtensionContext, log: Ports['log'],
       set: async (key, value) => secrets.store(key, value),
       delete: async (key) => secrets.delete(key),
     },
-    browser: { open: openPage, reachable },
+    browser: {
+      open: async (url) => (await import('./browser')).openPage(url),
+      reachable: async (url) => (await import('./browser')).reachable(url),
+    },
     ask: {
       async text({ prompt, password, options, default: value }) {
         if (!options)
@@ -45,13 +30,19 @@ export function createPorts(context: vscode.ExtensionContext, log: Ports['log'],
         const items = options.map((option) => ({ label: plain(option), option }));
         return (await vscode.window.showQuickPick(items, { placeHolder: prompt, ignoreFocusOut: true }))?.option;
       },
-      confirm: async (question, detail, action) => (await review(host(), question, detail, [action])) === action,
+      async confirm(question, detail, action) {
+        const { review } = await import('./review');
+        return (await review(question, detail, [action])) === action;
+      },
       elicit: async (request, signal) => (await host().workbench()).elicit(request, signal),
     },
     values: editorValues(async (command, args) => vscode.commands.executeCommand(command, args)),
-    modelSetup: { ...EDITOR_MODEL_SETUP, microsoftToken },
+    modelSetup: {
+      ...EDITOR_MODEL_SETUP,
+      microsoftToken: async (resource, tenant) => (await import('../model/microsoft')).microsoftToken(resource, tenant),
+    },
     openFetch: async () => editorFetch(),
-    selectedPython,
+    selectedPython: async (folder) => (await import('./python')).selectedPython(folder),
     showsApps: true,
   };
 }

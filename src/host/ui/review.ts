@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import type { Host } from '../host';
 import { plain } from './notify';
+import { openText } from './text-documents';
 
 const MAX_DIALOG_CHARACTERS = 1500;
 const MAX_DIALOG_LINES = 25;
@@ -14,15 +14,10 @@ function wrap(text: string): string {
 }
 
 /** Resolves to the chosen action. A dialog does not scroll, so a long text opens in an editor: nothing is agreed to unseen. */
-export async function review(
-  host: Host,
-  question: string,
-  detail: string,
-  actions: string[],
-): Promise<string | undefined> {
+export async function review(question: string, detail: string, actions: string[]): Promise<string | undefined> {
   if (detail.length <= MAX_DIALOG_CHARACTERS && detail.split('\n').length <= MAX_DIALOG_LINES)
     return vscode.window.showWarningMessage(plain(question), { modal: true, detail }, ...actions);
-  await host.openText(TITLE, TITLE + COVERED_LINES + wrap(detail));
+  await openText(TITLE, TITLE + COVERED_LINES + wrap(detail));
   const tab = vscode.window.tabGroups.activeTabGroup.activeTab;
   const chosen = await vscode.window.showQuickPick(['Cancel', ...actions], {
     title: plain(question),

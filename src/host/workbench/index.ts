@@ -31,6 +31,6 @@ export function registerWorkbench(host: Host): void {
     pickTool: () => callTool(),
     openTool: async (target) => (await host.workbench()).openTarget(target),
     recentCalls: async () => (await import('./saved/pick-call')).pickCall(await host.workbench()),
-    openResource: async (target) => (await import('../servers/resources-and-prompts')).openResource(host, target),
+    openResource: async (target) => (await import('../resources/pick')).openResource(host, target),
   });
 }

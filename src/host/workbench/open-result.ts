@@ -9,7 +9,8 @@ import { partsOf } from '../../shared/result/parts';
 import { fileSize } from '../../shared/text';
 import type { Host } from '../host';
 import { inform, showFailure } from '../ui/notify';
-import { saveAs } from './files';
+import { saveAs } from '../ui/files';
+import { openText } from '../ui/text-documents';
 
 const OPENED_AT_ONCE = 4;
 /** What the editor shows without an extension. */
@@ -17,7 +18,7 @@ const HAS_VIEWER = /\.(png|jpg|gif|webp|wav|mp3|ogg)$/;
 
 async function openPart(host: Host, part: ResourceContents): Promise<void> {
   const name = fileNameOf(part);
-  if (part.text !== undefined) return host.openText(name, part.text);
+  if (part.text !== undefined) return openText(name, part.text);
   const bytes = Buffer.from(part.blob ?? '', 'base64');
   const folder = await mkdtemp(join(tmpdir(), 'mcp-agent-result-'));
   host.context.subscriptions.push({ dispose: () => rmSync(folder, { recursive: true, force: true }) });

@@ -1,4 +1,5 @@
 import { formOf, type Field, type Property } from '../../shared/form';
+import { dotted } from '../../shared/looks';
 import type { Tool } from '../../shared/mcp';
 import { oneLine } from '../../shared/text';
 
@@ -29,7 +30,7 @@ export function describeParameter(property: Property): string {
     property.required ? 'required' : 'optional',
     preset !== undefined && `default ${oneLine(JSON.stringify(preset), 40)}`,
   ];
-  return [facts.filter(Boolean).join(', '), oneLine(property.description ?? '', 400)].filter(Boolean).join(' · ');
+  return dotted(facts.filter(Boolean).join(', '), oneLine(property.description ?? '', 400));
 }
 
 export function parametersOf({ inputSchema }: Tool): Property[] {

@@ -16,9 +16,9 @@ import { debugServer } from '../debug';
 import { appCallOf, showApps } from '../apps';
 import type { Host } from '../host';
 import { showLooks } from '../icons/pages';
-import { unknownServer } from '../servers/states';
+import { unknownServer } from '../servers/pick';
 import { applyFix, plain, runCommand, showFailure } from '../ui/notify';
-import { openPosition } from './files';
+import { openPosition } from '../ui/files';
 import { openResult } from './open-result';
 import type { Page } from './page';
 import { pickCall } from './saved/pick-call';
@@ -52,7 +52,8 @@ export class ToolPanel {
   /** The whole of what the page shows a preview of. */
   private last: Finished | undefined;
   private runs = 0;
-  private followed: Server | undefined;
+  /** The server that last had the name, which may have been removed since. */
+  private lastServer: Server | undefined;
 
   constructor(
     private readonly host: Host,
@@ -95,6 +96,12 @@ export class ToolPanel {
     this.entry()?.server.warm();
   }
 
+  /** For a panel whose call was running when the window closed. */
+  showInterrupted(): void {
+    const message = 'The window closed before this call ended, so there is no result. It may have had effects.';
+    this.finish({ status: 'cancelled', message });
+  }
+
   private entry() {
     return this.host.catalog.findOn(this.server, this.tool);
   }
@@ -114,14 +121,14 @@ export class ToolPanel {
 
   private showTool(): void {
     const { registry } = this.host;
-    if (this.followed && registry.servers.includes(this.followed)) this.server = this.followed.spec.name;
-    this.followed = registry.get(this.server);
+    if (this.lastServer && registry.servers.includes(this.lastServer)) this.server = this.lastServer.spec.name;
+    this.lastServer = registry.get(this.server) ?? this.lastServer;
     const { subject, run } = this.page.state;
     // The last definition stays on screen while the server is down, and with it what the user typed.
     const tool = this.entry()?.tool ?? subject?.tool ?? null;
     const notice = this.notice();
     if (subject?.tool === tool && subject.notice === notice && subject.server === this.server) return;
-    const canDebug = this.followed?.spec.target.kind !== 'http';
+    const canDebug = this.lastServer?.spec.target.kind !== 'http';
     this.page.update({ subject: { server: this.server, name: this.tool, tool, notice, canDebug } });
     if (subject?.tool && subject.tool !== tool && run?.phase === 'done')
       this.page.update({ run: { ...run, definitionChanged: true } });
@@ -131,7 +138,7 @@ export class ToolPanel {
     const { host, server, tool, workbench, last } = this;
     const result = last && 'result' in last.outcome ? last.outcome.result : undefined;
     // The panel shows a result as it came, but neither a chat nor a file to commit may get a credential from it.
-    const withoutCredentials = <T>(shown: T) => host.registry.get(server)?.redact(shown) ?? shown;
+    const withoutCredentials = <T>(shown: T) => this.lastServer?.redact(shown) ?? host.registry.secrets.mask(shown);
     switch (message.type) {
       case 'run': {
         const debugged = message.debug && host.registry.get(server);

@@ -35,7 +35,8 @@ export class Workbench {
     if (memory?.version !== 1 || this.panelFor(memory.server, memory.tool)) return void view.dispose();
     const page = new Page(this.host, view);
     page.update({ draft: memory.draft });
-    this.adopt(page, memory.server, memory.tool);
+    const panel = this.adopt(page, memory.server, memory.tool);
+    if (memory.isRunning) panel.showInterrupted();
   }
 
   async openTarget(target?: TreeNode | ({ tool: string } & Shown)): Promise<void> {

@@ -4,6 +4,7 @@ import type { LabelledProblem, RestoreOptions } from '../../../core/chats/checkp
 import type { Chat } from '../../../core/chats/types';
 import { clip, count } from '../../../shared/text';
 import { inform, plain, showError } from '../../ui/notify';
+import { unsavedFiles } from '../editor-context';
 
 const MAX_IN_DIALOG = 8;
 
@@ -31,11 +32,8 @@ async function askAbout(conflicts: LabelledProblem[], direction: RestoreOptions[
 
 /** False if the user called it off. */
 export async function restore(chat: Chat, selection: Omit<RestoreOptions, 'ask'>): Promise<boolean> {
-  const unsaved = [...vscode.workspace.textDocuments, ...vscode.workspace.notebookDocuments].flatMap(
-    ({ isDirty, isUntitled, uri }) => (isDirty && !isUntitled ? uri.fsPath : []),
-  );
   const ask = (conflicts: LabelledProblem[]) => askAbout(conflicts, selection.direction);
-  const result = await chat.changes.restore({ ...selection, unsaved, ask });
+  const result = await chat.changes.restore({ ...selection, unsaved: unsavedFiles(), ask });
   if (result?.failed.length)
     showError(`${count(result.failed.length, 'file')} could not be restored. ${describe(result.failed)}`);
   if (result?.kept.length) inform(`Left as it is: ${describe(result.kept)}`);

@@ -9,6 +9,7 @@ import { dotted, titleOf } from '../../../shared/looks';
 import { clip, count, oneLine } from '../../../shared/text';
 import type { Host, TreeNode } from '../../host';
 import { iconPath, ownIcon, serverTitle } from '../../icons';
+import { isWorking } from '../states';
 
 /** A row with nothing behind it: a parameter, a reason, a button. */
 export type Row = TreeNode | { kind: 'leaf'; item: vscode.TreeItem };
@@ -59,8 +60,8 @@ function serverItem(server: Server, host: Host): vscode.TreeItem {
   const { spec, state, changes, listing } = server;
   const tools = catalog.toolsOf(server);
   const warnings = warningsOf(host, server);
-  const hasChildren =
-    tools.length + warnings.length > 0 || listing.hasPrompts || listing.hasResources || state.kind === 'failed';
+  const rowCount = tools.length + warnings.length + (server.sandbox?.denials.length ?? 0);
+  const hasChildren = rowCount > 0 || listing.hasPrompts || listing.hasResources || state.kind === 'failed';
   // A long list would push the other servers out of view.
   const isShort = tools.length <= MAX_UNFOLDED.besideOthers || tools.length === catalog.all.length;
   const expand = (isShort && catalog.all.length <= MAX_UNFOLDED.tools) || state.kind === 'failed';
@@ -74,8 +75,6 @@ function serverItem(server: Server, host: Host): vscode.TreeItem {
     serverTitle(server),
     spec.source.label,
   ].filter(Boolean);
-  // Any other state needs the user's eye, and keeps its own icon.
-  const isWell = state.kind === 'idle' || state.kind === 'running';
   const withChildren = expand ? Expanded : Collapsed;
   const collapsibleState = hasChildren ? withChildren : None;
   // Without tools, the switch is still needed for resources and skills.
@@ -99,7 +98,8 @@ function serverItem(server: Server, host: Host): vscode.TreeItem {
       changed.map(([how, names]) => `Tools ${how}: ${names.join(', ')}`).join('\n'),
     ),
     accessibilityInformation: { label: [spec.name, ...description].join(', ') },
-    iconPath: iconPath(host, isWell ? listing.looks?.icon : undefined) ?? icon(...STATE_ICONS[state.kind]),
+    // Any other state needs the user's eye, and keeps its own icon.
+    iconPath: iconPath(host, isWorking(server) ? listing.looks?.icon : undefined) ?? icon(...STATE_ICONS[state.kind]),
     contextValue: `server ${state.kind} ${spec.target.kind}`,
     checkboxState: switched.length > 0 ? checkbox(isOn, spec.name) : undefined,
     collapsibleState,

@@ -4,7 +4,7 @@ import type { ListedCall } from '../../../core/calls/types';
 import { printable } from '../../../shared/hidden-characters';
 import { failureDetails, resultText } from '../../../shared/results';
 import { clip } from '../../../shared/text';
-import { framesOf } from '../files';
+import { framesOf } from '../../ui/files';
 
 const MAX_OUTPUT = 10_000;
 

@@ -18,7 +18,7 @@ export function registerResourceFiles(
 ) {
   const changed = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
   const documents = once(async () => {
-    const { ResourceDocuments } = await import('./resource-documents');
+    const { ResourceDocuments } = await import('./documents');
     return new ResourceDocuments(registry, settings, changed);
   });
   const files: vscode.FileSystemProvider = {

@@ -8,10 +8,10 @@ import type { Prompt, Resource } from '../../shared/mcp';
 import { clip, messageOf } from '../../shared/text';
 import type { Host, TreeNode } from '../host';
 import { pickerIcon } from '../icons';
-import { pickServer } from '../ui/commands';
+import { pickServer } from '../servers/pick';
 import { plain } from '../ui/notify';
 import { askValues } from './ask-values';
-import { inState } from './states';
+import { inState } from '../servers/states';
 
 export type ServerResource = { server: Server; resource: Resource };
 export type ServerPrompt = { server: Server; prompt: Prompt };

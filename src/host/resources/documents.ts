@@ -5,9 +5,9 @@ import { fileNameOf } from '../../core/calls/file-names';
 import type { Registry, Server } from '../../core/servers/types';
 import { Failure } from '../../shared/failure';
 import type { ResourceContents } from '../../shared/mcp';
+import { unknownServer } from '../servers/pick';
 import type { Settings } from '../servers/settings';
-import { unknownServer } from '../servers/states';
-import { SCHEME } from './resource-files';
+import { SCHEME } from '.';
 import { Subscription } from './subscription';
 
 /** The editor asks several times for one opening, and a server may report changes without pause. */

@@ -3,9 +3,8 @@ import { checkServer } from '../../core/lint/check';
 import { lintReport } from '../../core/lint/report';
 import type { Server } from '../../core/servers/types';
 import { count } from '../../shared/text';
-import type { Host, TreeNode } from '../host';
-import { inState } from '../servers/states';
-import { pickServer } from '../ui/commands';
+import type { Host } from '../host';
+import { openText } from '../ui/text-documents';
 import { inform, plain, showFailure } from '../ui/notify';
 
 /** False when the server could not be checked, or the user cancelled. */
@@ -22,7 +21,7 @@ async function showReport(host: Host, server: Server): Promise<boolean> {
       token.onCancellationRequested(() => stop.abort());
       return checkServer(server, host.ports, stop.signal);
     });
-    await host.openText(`${name} check`, lintReport(check));
+    await openText(`${name} check`, lintReport(check));
     return true;
   } catch (error) {
     if (!stop.signal.aborted) showFailure(error, name);
@@ -30,9 +29,8 @@ async function showReport(host: Host, server: Server): Promise<boolean> {
   }
 }
 
-export async function check(host: Host, target?: TreeNode | string): Promise<void> {
-  const server = await pickServer(host, target, inState('idle', 'starting', 'running', 'failed', 'needsSignIn'));
-  if (!server || !(await showReport(host, server))) return;
+export async function check(host: Host, server: Server): Promise<void> {
+  if (!(await showReport(host, server))) return;
   const { tests } = await host.workbench();
   await tests.refresh();
   const { name } = server.spec;

@@ -1,31 +1,11 @@
 import type { McpAgentApi } from '../../api';
 import { readConfig } from '../../core/config/sources/read';
-import { isVisibleTo } from '../../shared/apps';
-import { visible } from '../../shared/hidden-characters';
-import { requireTool } from '../../core/tools/lookup';
-import type { Caller } from '../../core/tools/types';
-import { describeCredentials, type ApprovalAnswer, type ApprovalRequest } from '../../shared/calls';
 import { Failure } from '../../shared/failure';
 import { messageOf } from '../../shared/text';
 import type { Host } from '../host';
-import { review } from '../ui/review';
-
-async function approve(host: Host, request: ApprovalRequest): Promise<ApprovalAnswer> {
-  const { server, tool, canRemember, changes, credentials } = request;
-  const notes = [changes && `It has changed:\n${changes}`, credentials && describeCredentials(request)];
-  const detail = [...notes.filter(Boolean), JSON.stringify(request.arguments, null, 2)].join('\n\n');
-  const answer = await review(
-    host,
-    visible(`An extension wants to call ${tool} on ${server}.`),
-    detail.split('\n').map(visible).join('\n'),
-    canRemember ? ['Allow once', 'Always allow'] : ['Allow once'],
-  );
-  return answer ? { allow: answer === 'Allow once' ? 'once' : 'always' } : { allow: false };
-}
 
 export function createApi(host: Host): McpAgentApi {
-  const { registry, catalog, gate, settings } = host;
-  const caller: Caller = { kind: 'extension', approve: (request) => approve(host, request) };
+  const { registry, catalog, settings } = host;
 
   async function startServer(name: string): Promise<void> {
     const server = registry.get(name);
@@ -48,23 +28,8 @@ export function createApi(host: Host): McpAgentApi {
   }
 
   return {
-    async listTools() {
-      await registry.settled();
-      const callable = catalog.all.filter(({ tool }) => isVisibleTo('model', tool));
-      return callable.map(({ alias, server, tool: { name, description, inputSchema } }) => ({
-        server: server.spec.name,
-        name,
-        alias,
-        description,
-        inputSchema: structuredClone(inputSchema),
-      }));
-    },
-    async callTool(alias, args = {}, { signal = new AbortController().signal } = {}) {
-      const tool = await requireTool(registry, catalog, alias);
-      const outcome = await gate.call({ tool, arguments: args, caller, signal });
-      if ('message' in outcome) throw new Failure(outcome.message);
-      return outcome.result;
-    },
+    listTools: async () => (await import('./tools')).listTools(host),
+    callTool: async (alias, args, options) => (await import('./tools')).callTool(host, alias, args, options),
     async addServer(entry, { connect = true } = {}) {
       const { servers, problems } = readConfig([{ scope: 'runtime', servers: [entry] }], settings.workspace);
       const name = servers.find(({ source }) => source.scope === 'runtime')?.name;
