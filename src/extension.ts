@@ -2,24 +2,21 @@ import { once } from 'es-toolkit';
 import * as vscode from 'vscode';
 import type { McpAgentApi } from './api';
 import { createCore } from './core/create';
+import { createApi } from './host/api';
 import { registerApprovals } from './host/approvals';
 import { registerChat } from './host/chat';
-import { registerDebugging } from './host/debug';
 import type { Host } from './host/host';
+import { registerResourceFiles } from './host/resources';
 import { registerSandbox } from './host/sandbox';
-import { registerServerCommands } from './host/servers/commands';
-import { createApi } from './host/servers/extension-api';
+import { registerServers } from './host/servers';
 import { Settings } from './host/servers/settings';
-import { registerStatusBar } from './host/servers/status-bar';
-import { registerTree } from './host/servers/tree';
 import { registerSetup } from './host/setup';
 import { registerTraffic } from './host/traffic';
 import { createLogs } from './host/ui/logs';
 import { registerManual } from './host/ui/manual';
 import { createPorts } from './host/ui/ports';
-import { createTextOpener } from './host/ui/text-documents';
+import { registerTextDocuments } from './host/ui/text-documents';
 import { registerWorkbench } from './host/workbench';
-import { registerResourceFiles } from './host/workbench/resource-files';
 
 /** The editor waits for `deactivate`, but not for its subscriptions. */
 let running: { dispose(): Promise<void> }[] = [];
@@ -44,7 +41,6 @@ export function activate(context: vscode.ExtensionContext): McpAgentApi {
     settings,
     logs,
     openResource: registerResourceFiles(context, core.registry, settings),
-    openText: createTextOpener(context),
     workbench: once(async () => {
       const { Workbench } = await import('./host/workbench/workbench');
       return new Workbench(host);
@@ -52,10 +48,8 @@ export function activate(context: vscode.ExtensionContext): McpAgentApi {
   };
 
   running = [registerChat(host), core];
-  registerTree(host);
-  registerStatusBar(host);
-  registerServerCommands(host);
-  registerDebugging(host);
+  registerTextDocuments(context);
+  registerServers(host);
   registerApprovals(host);
   registerSetup(host);
   registerSandbox(host);

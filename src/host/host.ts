@@ -15,8 +15,6 @@ export interface Host extends Core {
   logs: Logs;
   /** Shows a server's resource as a read-only document. */
   openResource(server: string, uri: string): Promise<void>;
-  /** Shows a text of any size in a read-only editor. */
-  openText(title: string, text: string): Promise<void>;
   /** The tool panels and saved calls, loaded on first use. */
   workbench(): Promise<Workbench>;
 }

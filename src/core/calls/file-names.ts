@@ -27,6 +27,9 @@ const ENDINGS = new Map(
   }),
 );
 
+/** The editor's JSON and YAML support would fetch the address that `$schema` names. */
+export const mayNameSchema = (text = '') => /\$schema|\\u00[2-7]/.test(text);
+
 /** A file name for a resource or a result, whose ending picks the language or the viewer. */
 export function fileNameOf({ uri, mimeType = '', text }: ResourceContents): string {
   const path = uri.slice(0, 2000).replace(/[?#].*/s, '');
@@ -36,8 +39,7 @@ export function fileNameOf({ uri, mimeType = '', text }: ResourceContents): stri
   const subtype = /^[^;]*[/+](?:x-)?(\w+)/.exec(mimeType.slice(0, 200))?.[1]?.toLowerCase();
   const guess = text !== undefined && /^\s*(\{\s*"|\[\s*[{"\d])/.test(text) ? 'json' : undefined;
   let ending = ENDINGS.get(subtype ?? '') ?? [...ENDINGS.values()].find((known) => known === own) ?? guess;
-  // The editor's JSON and YAML support would fetch the address that `$schema` names.
-  if ((ending === 'json' || ending === 'yaml') && /\$schema|\\u00[2-7]/.test(text ?? '')) ending = undefined;
+  if ((ending === 'json' || ending === 'yaml') && mayNameSchema(text)) ending = undefined;
   ending ??= text === undefined && !mimeType.startsWith('text/') ? 'bin' : 'txt';
   return own === ending ? name : `${name}.${ending}`;
 }

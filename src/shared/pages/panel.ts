@@ -30,6 +30,7 @@ export interface PanelMemory {
   server: string;
   tool: string;
   draft: ArgumentsDraft | null;
+  isRunning?: boolean;
 }
 
 export type PanelMessage =

@@ -12,10 +12,12 @@ export function send(message: PanelMessage): void {
 }
 
 function apply(change: Partial<PanelState>): void {
+  const wasRunning = state.value?.run?.phase === 'running';
   state.value = { subject: null, draft: null, run: null, questions: [], ...state.value, ...change };
-  const { subject, draft } = state.value;
-  if (subject && (change.subject || change.draft))
-    editor.setState({ version: 1, server: subject.server, tool: subject.name, draft });
+  const { subject, draft, run } = state.value;
+  const isRunning = run?.phase === 'running';
+  if (subject && (change.subject || change.draft || isRunning !== wasRunning))
+    editor.setState({ version: 1, server: subject.server, tool: subject.name, draft, isRunning });
 }
 
 export function edit(draft: ArgumentsDraft): void {

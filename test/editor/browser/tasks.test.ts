@@ -58,6 +58,17 @@ describe('a task on a remote server', () => {
     await panel.shows('Film of Ada');
   });
 
+  it('is cancelled when the window of its tool panel closes, which the restored panel says', async () => {
+    const panel = panelOf(editor);
+    const index = server.begun.length;
+    await panel.button('Run').click();
+    const task = await server.task(index);
+    await panel.shows('Running as a task');
+    await editor.reload();
+    await panel.shows('The window closed before this call ended');
+    await until(task.isCancelled);
+  });
+
   it('runs from the palette, whose notification cancels it', async () => {
     const index = server.begun.length;
     await editor.command('MCP Agent: Call MCP tool');
