@@ -64,7 +64,8 @@ describe('a task on a remote server', () => {
     await panel.button('Run').click();
     const task = await server.task(index);
     await panel.shows('Running as a task');
-    await editor.reload();
+    // Unlike `editor.reload`, this restores the tabs.
+    await Promise.all([editor.page.waitForEvent('load'), editor.command('Developer: Reload Window')]);
     await panel.shows('The window closed before this call ended');
     await until(task.isCancelled);
   });
