@@ -30,6 +30,14 @@ function parkFocus() {
   return new Promise((resolve) => setTimeout(resolve));
 }
 
+/** Runs in the page. Playwright keeps every page focused, so the editor is told that it lost the focus and got it back. */
+function refocusWindow() {
+  document.hasFocus = () => false;
+  document.dispatchEvent(new Event('visibilitychange'));
+  delete document.hasFocus;
+  document.dispatchEvent(new Event('visibilitychange'));
+}
+
 function quickInputHelpers(page) {
   const quickInput = page.locator('.quick-input-widget');
   const box = quickInput.locator('.quick-input-box input');
@@ -159,6 +167,11 @@ function windowOf(session, page, options) {
       const other = windowOf(session, await page.context().newPage(), options);
       await other.openWindow();
       return other;
+    },
+    /** Comes to this window from another. */
+    async switchTo() {
+      await page.bringToFront();
+      await page.evaluate(refocusWindow);
     },
     processes: () => descendants(server.pid),
     /** A bare name goes to .cache/screenshots; a path with a folder is taken from the project's root. */

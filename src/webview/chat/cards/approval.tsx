@@ -105,13 +105,18 @@ export function Approval({ id, request }: { id: string; request: ApprovalRequest
     edit(original);
   }
 
+  function discardEdits() {
+    edits.delete(id);
+    edited.value = undefined;
+  }
+
   function startReason() {
     touch(id);
     reason.value = '';
   }
 
   function allowButton(allow: 'once' | 'chat' | 'always' | Rule, label: string, style = 'secondary') {
-    const changed = !unreadable && (edited.value !== original || request.invalid) ? parsed : undefined;
+    const changed = !unreadable && edited.value !== original ? parsed : undefined;
     const onClick = onSingleClick(() => answer({ allow, arguments: changed }));
     return <Button key={label} label={label} class={style} disabled={unreadable} onClick={onClick} />;
   }
@@ -160,7 +165,13 @@ export function Approval({ id, request }: { id: string; request: ApprovalRequest
           <Button label="Read it first" class="link" onClick={() => post({ type: 'openResource', server, uri })} />
         )}
         {!isEditing && jsonSwitch}
-        {!isEditing && <Button label="Edit arguments" class="link" onClick={startEditing} />}
+        {/* One button for both, so that it keeps the focus. */}
+        <Button
+          key="edit"
+          label={isEditing ? 'Discard edits' : 'Edit arguments'}
+          class="link"
+          onClick={isEditing ? discardEdits : startEditing}
+        />
         {reason.value === undefined && <Button label="Give a reason" class="link" onClick={startReason} />}
       </div>
       {reason.value !== undefined && (
