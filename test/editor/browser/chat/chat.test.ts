@@ -53,6 +53,9 @@ describe('the chat, with the Python weather server', () => {
     const field = editor.chat.getByRole('textbox', { name: 'Arguments' });
     await field.fill('{"city": ');
     assert.ok(await button('Allow once').isDisabled());
+    await button('Discard edits').click();
+    assert.ok(await button('Allow once').isEnabled());
+    await editor.page.keyboard.press('Enter');
     await field.fill('{"city": 7}');
     await button('Allow once').click();
     await editor.chat.getByRole('alert').getByText(/city/).waitFor();

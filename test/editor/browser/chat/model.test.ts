@@ -35,8 +35,8 @@ describe('selecting a model', () => {
     await editor.chat.getByLabel('Message', { exact: true }).press('Enter');
   }
 
-  it('walks through the address, a wrong and a right key, and the list of models', async () => {
-    await selectModel();
+  it('walks through the address, a wrong and a right key and the models, back to the message box', async () => {
+    await editor.chat.getByRole('button', { name: /^(Change model|No model)/ }).click();
     await editor.pick('Another endpoint', { filter: 'Another' });
     await editor.answer('not a URL', { prompt: 'base URL' });
     await editor.answer(endpoint.url, { prompt: 'not an http or https URL' });
@@ -44,6 +44,7 @@ describe('selecting a model', () => {
     await editor.answer(KEY, { prompt: 'rejected the key' });
     await editor.pick('large');
     await selected('large');
+    await editor.chat.locator('textarea:focus').waitFor();
     await say('Who are you?');
     await conversation().getByText('I am large.').waitFor();
     assert.ok(!JSON.stringify([editor.userSettings(), editor.machineSettings()]).includes(KEY));

@@ -53,7 +53,8 @@ describe('failed calls and traffic', () => {
     await run('done');
     await button('Show traffic').click();
     await rows().filter({ hasText: 'initialize' }).first().waitFor();
-    await field('Traffic').press('End');
+    await field('Traffic').and(editor.panel.locator(':focus')).waitFor();
+    await editor.page.keyboard.press('End');
     await editor.panel.getByRole('heading', { name: 'ping' }).waitFor();
     await rows().filter({ hasText: 'tools/call refuse' }).click();
     await editor.panel.getByRole('region', { name: 'Reply' }).getByText('Internal error').waitFor();
