@@ -172,7 +172,10 @@ export function createChat(
         return true;
       }),
     catchUp() {
-      if (!running) catchUp();
+      if (running) return;
+      catchUp();
+      // An undo is not in the chat's file. A new status has the views ask for the changes again.
+      store.updateStatus();
     },
     stop: () => running?.controller.abort(),
     async settle(reason) {
