@@ -23,7 +23,7 @@ describe('two windows on one workspace', () => {
   it('share a review', async () => {
     await one.switchTo();
     await button('Review server').click();
-    await one.dialog.getByRole('button', { name: 'Accept', exact: true }).click();
+    await one.dialog.getByRole('button', { name: 'Allow', exact: true }).click();
     await one.row(/shell.*2 tools/).waitFor();
     await stored('accepted');
     await two.switchTo();
