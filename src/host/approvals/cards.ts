@@ -12,6 +12,7 @@ import { Failure } from '../../shared/failure';
 import { parseObject } from '../../shared/json';
 import type { CallItem } from '../../shared/chat/transcript';
 import { columnForFiles, unsavedFiles } from '../chat/editor-context';
+import { nameNow } from '../chat/server-name';
 import type { Host } from '../host';
 import { addressOf } from '../ui/text-documents';
 
@@ -24,9 +25,9 @@ function unsavedNow(): (file: string) => boolean {
   return (file) => files.size > 0 && files.has(realPath(file));
 }
 
-function previewOf({ catalog, settings }: Host, { server = '', tool, arguments: sent, state }: CallItem): CallPreview {
-  const entry = catalog.findOn(server, tool);
-  const { folders } = settings.workspace;
+function previewOf(host: Host, { server = '', tool, arguments: sent, state }: CallItem): CallPreview {
+  const entry = host.catalog.findOn(nameNow(host, server), tool);
+  const { folders } = host.settings.workspace;
   if (!entry) return NO_PREVIEW;
   if (state.phase !== 'approval') return { paths: previewPaths(entry, parseObject(sent) ?? {}, folders), edits: [] };
   const { paths, edits } = previewCall(entry, state.request.arguments, folders);

@@ -18,15 +18,11 @@ import { offerUndo } from './changes/undo';
 import { columnForFiles, editorInView } from './editor-context';
 import { findFiles, openFile } from './open-file';
 import type { ChatPage } from './page';
+import { nameNow } from './server-name';
 import { createSuggester } from './suggest';
 import type { ChatViews } from './views';
 
 const WAKE_EVERY_MS = 10_000;
-
-/** A card keeps the name that its server had at the time. */
-function nameNow({ registry }: Host, name: string): string {
-  return (registry.get(name) ?? registry.servers.find(({ firstName }) => firstName === name))?.spec.name ?? name;
-}
 
 async function openCall(host: Host, { server: named = '', tool, arguments: sent, state }: CallItem): Promise<void> {
   const server = nameNow(host, named);
