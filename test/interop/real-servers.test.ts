@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync, execSync } from 'node:child_process';
-import { copyFileSync, readFileSync } from 'node:fs';
+import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join, resolve } from 'node:path';
 import { resolveLaunch } from '../../src/core/launch/resolve';
@@ -150,16 +150,25 @@ describe('servers from the registries', function () {
   }
 
   it('follows a resource of mcp 2', async () => {
-    const { real, call } = await open(terminalEnv(), script('on_mcp2.py'));
-    let updates = 0;
-    await real.content.followResource('note://one', () => updates++);
-    await call('touch', {});
-    await until(() => updates);
+    const project = projectWith('on_mcp2.py', 'mcp==2.4.1');
+    for (const [entry, revision] of [
+      ['server.py', '2026-07-28'],
+      // Its code cannot be seen, as with a package.
+      ['python -c "import server"', '2025-11-25'],
+    ]) {
+      const { real, call } = await open(terminalEnv(), entry, project);
+      assert.equal((await real.diagnose()).protocolVersion, revision);
+      let updates = 0;
+      await real.content.followResource('note://one', () => updates++);
+      await call('touch', {});
+      await until(() => updates);
+    }
   });
 
-  it('lets a tool of mcp 2 put its question at the first call, in a script or a module', async () => {
+  it('lets a tool of mcp 2 put its question at the first call, wherever its code is', async () => {
     const project = projectWith('asking_mcp2.py', 'mcp==2.4.1');
-    for (const entry of ['server.py', 'python -c "import server"']) {
+    writeFileSync(join(project.folder, 'main.py'), 'import server\n');
+    for (const entry of ['server.py', 'main.py', 'python -c "import server"']) {
       const { call } = await open(terminalEnv(), entry, project);
       assert.equal(await call('ask_name', {}), 'decline');
     }

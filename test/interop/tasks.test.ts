@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
-import { resolve } from 'node:path';
+import { readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { CLOSING } from '../../src/core/tasks';
 import { resultText } from '../../src/shared/results';
 import { openCore } from '../fixtures/core';
@@ -47,9 +48,11 @@ describe("fastmcp's tasks", function () {
     });
   }
 
-  it('run again after a tool has needed the older revision', async () => {
-    const { call } = await open({ command: python, args: [SCRIPT] });
-    assert.match(textOf(await call('ask')), /need an older revision/);
+  it('run at the second call where a script also asks in the older way', async () => {
+    const ask =
+      '@server.tool\nasync def ask(ctx: Context) -> str:\n    return (await ctx.elicit("Who?", str)).action\n\n\n';
+    const folder = tempDir({ 'server.py': readFileSync(SCRIPT, 'utf8').replace('if len(sys.argv)', `${ask}$&`) });
+    const { call } = await open({ command: python, args: [join(folder, 'server.py')] });
     assert.equal(textOf(await call('ask')), 'decline');
     assert.match(textOf(await call('bake', { seconds: 0 })), /need protocol 2026-07-28[^]*only as a task/);
     assert.equal(textOf(await call('bake', { seconds: 0 })), 'Baked');

@@ -9,15 +9,16 @@ const SERVER = join(__dirname, '../../fixtures/servers/revisions.mjs');
 describe('the revision over stdio', () => {
   const open = useRegistries();
 
-  async function start(kind) {
-    const folder = tempDir({ kind, 'one.mjs': readFileSync(SERVER, 'utf8') });
+  /** `python` is what a Python file among its sources holds. */
+  async function start(kind, python = '') {
+    const folder = tempDir({ kind, 'one.mjs': readFileSync(SERVER, 'utf8'), 'tools.py': python });
     const [KIND, script] = [join(folder, 'kind'), join(folder, 'one.mjs')];
     const { server, ports } = await open({
-      one: { command: process.execPath, args: [script], watch: false, env: { KIND } },
+      one: { command: process.execPath, args: [script], watch: [join(folder, 'tools.py')], env: { KIND } },
     });
     const starts = () => ports.logged.filter(({ text }) => text.includes(script)).length;
     const outcome = async () => [await call(server, 'revision'), starts()];
-    return { server, outcome, become: (other) => writeFileSync(KIND, other) };
+    return { server, outcome, folder, become: (other) => writeFileSync(KIND, other) };
   }
 
   for (const [kind, revision] of [
@@ -51,6 +52,13 @@ describe('the revision over stdio', () => {
     const { server, outcome } = await start('both');
     assert.equal(await call(server, 'ask'), '2025-11-25');
     assert.deepEqual(await outcome(), ['2025-11-25', 1]);
+  });
+
+  it('gives the newest to code that asks nothing, until it gains a question', async () => {
+    const { outcome, folder } = await start('both', 'server = MCPServer("one")');
+    assert.deepEqual(await outcome(), ['2026-07-28', 2]);
+    writeFileSync(join(folder, 'tools.py'), 'server = MCPServer("one")\nawait ctx.elicit("Who?")');
+    assert.deepEqual(await outcome(), ['2025-11-25', 3]);
   });
 
   it('finds the changes that such a server does not report', async () => {

@@ -34,11 +34,6 @@ async def greet(ctx: Context) -> str | InputRequiredResult:
     return InputRequiredResult(input_requests={"who": question})
 
 
-@server.tool
-async def ask(ctx: Context) -> str:
-    return (await ctx.elicit("Who?", str)).action
-
-
 if len(sys.argv) > 1:
     server.run(transport="http", host="127.0.0.1", port=int(sys.argv[1]), show_banner=False)
 else:

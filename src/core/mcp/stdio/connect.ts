@@ -1,3 +1,4 @@
+import { union } from 'es-toolkit';
 import { oneLine } from '../../../shared/text';
 import { unlessAborted } from '../../abort';
 import type { Launch } from '../../launch/types';
@@ -5,27 +6,33 @@ import { Wire } from '../compat/wire';
 import type { Connection } from '../connection';
 import { KnownOpening, type Opening } from '../opening';
 import type { Attempt } from '../types';
+import type { Clues } from './greet';
 import { prepareProcess } from './process';
+import { putsOlderQuestions } from './questions';
 
-export async function connect(launch: Launch, attempt: Attempt): Promise<Connection> {
-  const known = new KnownOpening([launch.command, launch.args, launch.cwd], attempt.context);
+/** `code` are the server's own source files. */
+export async function connect(launch: Launch, code: string[], attempt: Attempt): Promise<Connection> {
+  const asks = putsOlderQuestions(union(code, launch.script ? [launch.script] : []));
+  // Code that gains its first question starts afresh.
+  const known = new KnownOpening([launch.command, launch.args, launch.cwd, asks], attempt.context);
+  const startWith = (first?: Opening) => start(launch, attempt, known, { opening: first, asks });
   let opening = known.get();
   for (;;) {
-    const connection = await start(launch, attempt, known, opening).catch(async (error: unknown) => {
+    const connection = await startWith(opening).catch(async (error: unknown) => {
       if (opening !== 'discover') throw error;
       // An older version may have taken its place.
-      const older = await start(launch, attempt, known, 'initialize');
+      const older = await startWith('initialize');
       await known.set(undefined);
       return older;
     });
     if (connection) return connection;
-    attempt.context.log.write('info', 'Starting again, since its skills or tasks need protocol 2026-07-28.');
+    attempt.context.log.write('info', 'Starting again, since it offers more under protocol 2026-07-28.');
     opening = 'discover';
     await known.set(opening);
   }
 }
 
-async function start(launch: Launch, attempt: Attempt, known: KnownOpening, opening: Opening | undefined) {
+async function start(launch: Launch, attempt: Attempt, known: KnownOpening, clues: Clues) {
   const { context, signal, diagnosis } = attempt;
   signal.throwIfAborted();
   delete diagnosis.exit;
@@ -38,7 +45,7 @@ async function start(launch: Launch, attempt: Attempt, known: KnownOpening, open
     await wire.start();
     const { greet } = await import('./greet');
     const channel = { wire, kind: 'stdio' as const, known, output, explainEnd, close: wire.end };
-    const connection = await unlessAborted(greet(channel, context, opening), signal);
+    const connection = await unlessAborted(greet(channel, context, clues), signal);
     if (!connection) await wire.end();
     return connection;
   } catch (error) {

@@ -1,6 +1,6 @@
 // A server on Python's mcp 2 speaks two revisions, and its first request settles which. Neither suits every tool:
-// ctx.elicit works only under the older, and skills and tasks only under the newest. No list tells which tools ask, so
-// a server that takes `initialize` keeps it, unless it declares one of those extensions.
+// ctx.elicit works only under the older, and subscriptions, skills and tasks only under the newest. No list tells which
+// tools ask, so where the code does not show it either, only skills or tasks are worth the risk.
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type Client,
@@ -24,6 +24,13 @@ const LAST_WITH_INITIALIZE = '2025-11-25';
 /** A server that is this slow to answer a ping may never do so. */
 const PING_MS = 50;
 
+export interface Clues {
+  /** What has suited this server before. */
+  opening?: Opening;
+  /** Whether its code puts questions in the older way, if that can be seen. */
+  asks?: boolean;
+}
+
 /**
  * By default `initialize` comes first, because older servers hang or exit on anything else. Undefined if the server
  * must start again for the newest revision.
@@ -31,7 +38,7 @@ const PING_MS = 50;
 export async function greet(
   channel: Omit<Channel, 'client'>,
   context: ClientContext,
-  opening: Opening | undefined,
+  { opening, asks }: Clues,
 ): Promise<Connection | undefined> {
   // A process may take any time to boot, and the start timeout bounds that.
   const open = (first: Opening) => handshake(channel.wire, context, first, FOREVER_MS);
@@ -41,9 +48,11 @@ export async function greet(
   });
   const capabilities: ServerCapabilities = capabilitiesIn(channel.wire.greeting);
   const hasExtension = declaresSkills(capabilities) || declaresTasks(capabilities);
-  if (!opening && hasExtension && (await alsoSpeaksNewest(client))) return undefined;
-  const needsPolling = !capabilities.tools?.listChanged && (await alsoSpeaksNewest(client));
-  return new Connection({ ...channel, client, needsPolling }, context);
+  const isSilent = !capabilities.tools?.listChanged;
+  const gainsFromNewest = (hasExtension || isSilent) && (await alsoSpeaksNewest(client));
+  const mayMove = asks === undefined ? hasExtension : !asks;
+  if (gainsFromNewest && mayMove && !opening) return undefined;
+  return new Connection({ ...channel, client, needsPolling: gainsFromNewest && isSilent }, context);
 }
 
 /** An older server ignores a `_meta` that it does not know. One that knows it objects to it after `initialize`. */

@@ -50,7 +50,7 @@ export async function makePlan(
   const connect: Plan['connect'] = async (attempt) =>
     listensAt
       ? (await loadListener()).connect(launch, listensAt, headers, attempt)
-      : (await loadStdio()).connect(launch, attempt);
+      : (await loadStdio()).connect(launch, [...sources.snapshot.files.keys()], attempt);
   const startTimeout = spec.startTimeout ?? DEFAULTS.startTimeout;
   const version = launchVersion(expanded, shown, codeVersion(spec, launch, sources));
   return { spec, connect, startTimeout, roots, version };
