@@ -47,7 +47,7 @@ async function reviewServers(registry: Registry, later: string[]): Promise<void>
       `Not started, since you have not accepted them: ${names}. Run in a terminal to review them, or pass --trust.`,
     );
   }
-  const review = registry.review(specs);
+  const review = await registry.review(specs);
   note(`${review.text}\n`);
   const { canOfferSandbox } = await import('../core/sandbox/support');
   const free = specs.filter(canOfferSandbox);

@@ -1,6 +1,6 @@
 // What an entry leaves to its variables and its `envFile`, and the user must still see before accepting it.
 import { isCredential, looksLikeCredential, mapCredentials } from './secrets/credentials';
-import { describeTarget } from './definition';
+import { describeTarget } from './describe-target';
 import { envFileOf, lookUp, peekEnvFile } from './environment';
 import { HIDDEN } from './secrets/mask';
 import { placeVariable, withPlaces } from './paths';

@@ -1,6 +1,6 @@
 import { messageOf } from '../../shared/text';
 import { acceptanceKey, definitionHash } from '../config/sameness';
-import { describeDefinition, describeTarget } from '../config/definition';
+import { describeTarget } from '../config/describe-target';
 import { resolvedFacts } from '../config/resolved';
 import type { ServerSpec } from '../config/spec';
 import type { Ports } from '../ports';
@@ -19,13 +19,18 @@ export class Acceptances {
   }
 
   /** `inFile` holds the variables of the `envFile`, if it has just been read. */
+  keyOf(spec: ServerSpec, inFile?: Record<string, string>): string {
+    return acceptanceKey(spec, resolvedFacts(spec, this.ports.env, inFile));
+  }
+
   covers(spec: ServerSpec, inFile?: Record<string, string>): boolean {
-    const key = acceptanceKey(spec, resolvedFacts(spec, this.ports.env, inFile));
+    const key = this.keyOf(spec, inFile);
     return this.accepted.has(key) || this.records.get(key) === true || this.migrate(spec, key);
   }
 
   /** What to show, and the key that accepts exactly that. */
-  describe(spec: ServerSpec): { text: string; key: string } {
+  async describe(spec: ServerSpec): Promise<{ text: string; key: string }> {
+    const { describeDefinition } = await import('../config/definition');
     const { name, source, overrides } = spec;
     const facts = resolvedFacts(spec, this.ports.env);
     const replaced = overrides

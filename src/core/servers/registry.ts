@@ -168,20 +168,23 @@ export function createRegistry(ports: Ports, options: RegistryOptions = {}) {
       .map(({ id, spec }) => sandboxes.set(id, spec, { isOn: true }));
   }
 
-  function review(specs: ServerSpec[]) {
-    const shown = specs.map((spec) => acceptances.describe(spec));
+  async function accept(keys: string[], toConfine: ServerSpec[] = []): Promise<void> {
+    for (const key of keys) acceptances.hold(key);
+    const confined = toConfine.length > 0 ? confine(toConfine) : [];
+    apply('ask');
+    // No other window may find a server accepted and not yet confined.
+    await Promise.all(confined);
+    await Promise.all(keys.map((key) => acceptances.store(key)));
+  }
+
+  async function review(specs: ServerSpec[]) {
+    const shown = await Promise.all(specs.map((spec) => acceptances.describe(spec)));
+    const keys = shown.map(({ key }) => key);
     return {
       /** All that accepting agrees to. */
       text: shown.map(({ text }) => text).join('\n\n'),
       /** Those in `toConfine` get a sandbox before they first start. */
-      accept: async (toConfine: ServerSpec[] = []) => {
-        for (const { key } of shown) acceptances.hold(key);
-        const confined = toConfine.length > 0 ? confine(toConfine) : [];
-        apply('ask');
-        // No other window may find a server accepted and not yet confined.
-        await Promise.all(confined);
-        await Promise.all(shown.map(({ key }) => acceptances.store(key)));
-      },
+      accept: (toConfine?: ServerSpec[]) => accept(keys, toConfine),
     };
   }
 
@@ -219,7 +222,7 @@ export function createRegistry(ports: Ports, options: RegistryOptions = {}) {
       await saved;
     },
     /** Accepts definitions that the user wrote, with no review. It may come before `update` brings them. */
-    accept: (specs: ServerSpec[]) => review(specs).accept(),
+    accept: (specs: ServerSpec[]) => accept(specs.map((spec) => acceptances.keyOf(spec))),
     /** Resolves when no server is still looking for its first tool list. */
     async settled() {
       for (let seen; seen !== servers;) {

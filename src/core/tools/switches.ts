@@ -12,11 +12,9 @@ interface Choice {
 export class Switches {
   private readonly records: Records<Choice>;
   private readonly choices = new WeakMap<Server, Choice>();
-  /** Their choice holds for this window alone, since the disk refused it. */
-  private readonly unsaved = new WeakSet<Server>();
 
   constructor(storageDir: string) {
-    this.records = new Records(storageDir, 'switches');
+    this.records = new Records(storageDir, 'switches', { keepsRefused: true });
   }
 
   isOn(server: Server, tool: Tool): boolean {
@@ -33,13 +31,7 @@ export class Switches {
       choice = { on: before.on, except: on === before.on ? others : [...others, ...names] };
     }
     this.choices.set(server, choice);
-    try {
-      await this.records.set(server.id, choice);
-      this.unsaved.delete(server);
-    } catch (error) {
-      this.unsaved.add(server);
-      throw error;
-    }
+    await this.records.set(server.id, choice);
   }
 
   /** Returns whether another window has switched something. */
@@ -49,10 +41,9 @@ export class Switches {
 
   private read(server: Server): Choice {
     const { id, spec, firstName } = server;
-    const kept = this.unsaved.has(server) ? this.choices.get(server) : undefined;
     // In an untrusted workspace, version 0.1 stored a user's server under their home folder.
     const released = `${spec.folder}\n${firstName}`;
-    const stored = kept ?? this.records.get(id) ?? (released === id ? undefined : this.records.get(released));
+    const stored = this.records.get(id) ?? (released === id ? undefined : this.records.get(released));
     const choice = stored ?? { on: true, except: [] };
     this.choices.set(server, choice);
     return choice;

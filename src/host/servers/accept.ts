@@ -17,7 +17,7 @@ export async function acceptServers(host: Host, target: Target): Promise<void> {
   const specs = (only ? [only] : registry.servers).filter(inState('unaccepted')).map(({ spec }) => spec);
   if (specs.length === 0) return inform('No server is waiting for your review.');
 
-  const { text, accept } = registry.review(specs);
+  const { text, accept } = await registry.review(specs);
   const free = specs.filter(canOfferSandbox);
   const rights = specs.every(isSandboxed) ? '' : ' A server runs with your permissions.';
   const question = `Allow ${count(specs.length, 'server')} from this workspace?${rights}`;

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { fillBlanks } from '../../core/config/editing/blanks';
-import { describeTarget } from '../../core/config/definition';
+import { describeTarget } from '../../core/config/describe-target';
 import { accountOf, likenessesAmong, type Likeness } from '../../core/config/editing/likeness';
 import type { NewServer } from '../../core/config/editing/new-entry';
 import { targetKey } from '../../core/config/targets';

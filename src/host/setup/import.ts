@@ -1,7 +1,8 @@
 import { homedir } from 'node:os';
 import { dirname } from 'node:path';
 import * as vscode from 'vscode';
-import { describeDefinition, describeTarget } from '../../core/config/definition';
+import { describeTarget } from '../../core/config/describe-target';
+import { describeDefinition } from '../../core/config/definition';
 import { DIALECTS } from '../../core/config/entry/dialects';
 import { accountOf, likenessesAmong } from '../../core/config/editing/likeness';
 import type { NewServer } from '../../core/config/editing/new-entry';

@@ -156,7 +156,7 @@ describe('a server whose code is in the workspace', () => {
     it('is shown for review, and a changed one waits for another', async () => {
       const folder = project();
       const { registry, server, configure } = await open({ s: entry }, { folder, scope: 'workspace' });
-      const review = registry.review([server.spec]);
+      const review = await registry.review([server.spec]);
       assert.ok(review.text.includes(`Builds first with: ${entry.build}`));
       await review.accept();
       await registry.settled();

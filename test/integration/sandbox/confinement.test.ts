@@ -223,7 +223,7 @@ onLinux('a sandboxed server', () => {
     const entry = confinedShell({ sandboxEnabled: false });
     const { window, run, server } = await open({ user: { box: toolbox() }, workspace: { box: entry } });
     const specs = [server('box-workspace').spec];
-    await window.registry.review(specs).accept(specs);
+    await (await window.registry.review(specs)).accept(specs);
     assert.equal((await run(`touch ${outside}/a`)).ok, false);
     await window.registry.setSandbox(server(), { isOn: true, allowWrite: [outside] });
     await window.update({ user: {}, workspace: { renamed: entry } });

@@ -67,7 +67,7 @@ describe('two windows on one folder', () => {
   it('share a review, together with its sandbox', async () => {
     const [one, two] = await openTwo({ box: toolbox() }, { scope: 'workspace', later: ['box'] });
     const specs = [one.server.spec];
-    const accepted = one.registry.review(specs).accept(specs);
+    const accepted = (await one.registry.review(specs)).accept(specs);
     while (two.server.state.kind === 'unaccepted') {
       await new Promise(setImmediate);
       two.registry.catchUp();

@@ -193,7 +193,7 @@ describe("accepting a workspace's entry", () => {
 
   it('accepts what the review showed, not what the file holds by then', async () => {
     const window = await open({ workspace: { box: { ...toolbox(), envFile: '.env' } }, files: { '.env': 'A=1' } });
-    const review = window.registry.review([window.registry.get('box').spec]);
+    const review = await window.registry.review([window.registry.get('box').spec]);
     writeFileSync(join(window.folder, '.env'), 'NODE_OPTIONS=--no-warnings');
     await review.accept();
     assert.equal(window.states().box, 'unaccepted');

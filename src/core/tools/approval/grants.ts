@@ -3,7 +3,7 @@ import type { Rule } from '../../../shared/approval/rules';
 import { isReadOnly, type Tool } from '../../../shared/mcp';
 import { canonicalJson, type JsonObject } from '../../../shared/json';
 import { definitionHash } from '../../config/sameness';
-import { describeTarget } from '../../config/definition';
+import { describeTarget } from '../../config/describe-target';
 import type { ServerSpec } from '../../config/spec';
 import { hashOf } from '../../hash';
 import { Records } from '../../records';

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { describeTarget } from '../../../core/config/definition';
+import { describeTarget } from '../../../core/config/describe-target';
 import { describeSandbox, isSandboxed } from '../../../core/config/sandbox';
 import { stateLabel } from '../../../core/servers/status';
 import type { Server, ServerState } from '../../../core/servers/types';
