@@ -6,6 +6,7 @@ import { attempt, uniq } from 'es-toolkit';
 import { isObject } from '../../shared/json';
 import { absolutePath, expandHome, isInside, locate, placeVariable, withPlaces } from '../config/paths';
 import type { ServerSpec } from '../config/spec';
+import { isLoopback } from '../loopback';
 import { constantName, mapStrings, variablesIn } from '../config/variables';
 import { namedFolders } from '../servers/lifecycle/roots';
 
@@ -34,7 +35,6 @@ const TEXT_NAME = /(^|_)(CONTENTS?|TEXT|STR|STRING|MESSAGE|BODY|CODE|SEARCH|REPL
 const PATH_SHAPE = /^([\\/]|~([\\/]|$)|\.[\\/]|[a-z]:[\\/]|file:\/\/)|(^|[\\/])\.\.([\\/]|$)/i;
 /** A server may trim or unquote a path, decode it, or expand what a shell would. */
 const MAY_BE_REWRITTEN = /^[\s"']|[\s"']$|^~[^\\/]|[$%{`\p{Cc}]|^(?!file:)\w+:\/\//u;
-const LOOPBACK = /^https?:\/\/(localhost|127\.0\.0\.1|\[::1\])([:/]|$)/i;
 
 /** Merely looking at a Windows share contacts its host, which a call that is not yet approved must not cause. */
 function isShare(path: string): boolean {
@@ -95,7 +95,7 @@ function readingsOf(text: string, start: string): string[] {
 
 /** In the order of the arguments. `folders` are the workspace's. A server on another machine names no local path. */
 export function pathsIn(args: unknown, spec: ServerSpec, folders: string[]): NamedPath[] {
-  if (spec.target.kind === 'http' && !LOOPBACK.test(spec.target.url)) return [];
+  if (spec.target.kind === 'http' && !isLoopback(spec.target.url)) return [];
   const texts = textsIn(args)
     .filter(({ text }) => text !== '')
     .map((one) => ({ ...one, kind: constantName(one.name) }));

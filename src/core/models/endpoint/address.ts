@@ -1,5 +1,6 @@
 import { unescape } from 'node:querystring';
 import { Failure } from '../../../shared/failure';
+import { isLoopback } from '../../loopback';
 import { AZURE, providerAt } from '../providers';
 import type { Endpoint, ModelSettings, SignIn } from '../types';
 
@@ -15,7 +16,7 @@ export function setupFailure(message: string): Failure {
 /** The message leaves the text out, since a mistyped URL may hold a credential. */
 export function parseBaseUrl(text: string, source: string): URL {
   const typed = text.trim();
-  const full = /^(localhost|127\.0\.0\.1|\[::1\])[:/]/.test(typed) ? `http://${typed}` : typed;
+  const full = isLoopback(`http://${typed}`) ? `http://${typed}` : typed;
   if (/^https?:\/\//i.test(full) && URL.canParse(full)) return new URL(full);
   throw setupFailure(`${source} is not an http or https URL; write it like https://api.openai.com/v1.`);
 }

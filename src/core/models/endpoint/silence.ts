@@ -1,3 +1,4 @@
+import { isLoopback } from '../../loopback';
 import type { ReplyBuilder } from '../reply';
 import type { ModelEvent } from '../types';
 
@@ -17,9 +18,7 @@ const LOCAL_LIMITS: SilenceLimits = { ...LIMITS, first: 1_800_000, next: 1_800_0
 
 /** A server on this machine may be Ollama on any port. */
 export function silenceLimitsOf(provider: string, baseUrl = ''): SilenceLimits {
-  return provider === 'ollama' || /^https?:\/\/(localhost|127\.0\.0\.1|\[::1\])[:/]/.test(baseUrl)
-    ? LOCAL_LIMITS
-    : LIMITS;
+  return provider === 'ollama' || isLoopback(baseUrl) ? LOCAL_LIMITS : LIMITS;
 }
 
 export type Silence = ReturnType<typeof watchSilence>;

@@ -2,6 +2,7 @@ import { Failure } from '../../../shared/failure';
 import { duration, messageOf } from '../../../shared/text';
 import { unlessAborted } from '../../abort';
 import type { FilledSpec } from '../../config/spec';
+import { isLoopback } from '../../loopback';
 import type { OAuth } from '../../mcp/auth/oauth';
 import type { Connection } from '../../mcp/connection';
 import { timerMs } from '../../mcp/limits';
@@ -11,8 +12,6 @@ import type { Subscriptions } from '../subscriptions';
 import type { Diagnosis, ServerContext } from '../types';
 import { Live } from './live';
 import type { Plan } from './plan';
-
-const ON_THIS_MACHINE = /^https?:\/\/(localhost|127\.0\.0\.1|\[::1\])[:/]/;
 
 interface OpenOptions extends Pick<Parameters<Plan['connect']>[0], 'supervision'> {
   context: ServerContext;
@@ -35,7 +34,7 @@ export async function openLive(plan: Plan, stop: AbortSignal, options: OpenOptio
   const deadline = new AbortController();
   const giveUp = () => deadline.abort(tooSlow(log.server, spec, startTimeout, readStderr()));
   const timer = setTimeout(giveUp, timerMs(options.isDebugged ? Infinity : startTimeout));
-  const isLocalHttp = spec.target.kind === 'http' && ON_THIS_MACHINE.test(spec.target.url);
+  const isLocalHttp = spec.target.kind === 'http' && isLoopback(spec.target.url);
   const onSessionLost = () => {
     // Its author wants to see the new tools at once. Any other server is listed anew at its next call.
     if (isLocalHttp && context.options.watch) options.onRestartedElsewhere();
