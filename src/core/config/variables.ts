@@ -22,9 +22,12 @@ function balanced(depth: number): string {
   return depth === 0 ? '[^{}]*' : `[^{}]*(?:\\{${balanced(depth - 1)}\\}[^{}]*)*`;
 }
 
-/** With any other head, as in a shell's `${file%.txt}`, it is text. Windows has `ProgramFiles(x86)`. */
-const NAME = /^(\w+(\(x86\))?|\/)$/;
-/** Wider than a name, so that `$${...}` makes text of anything. */
+/**
+ * Wider than any name that we know, so that `${user_config.key}` or `${{ vars.KEY }}` is not taken for text. With any
+ * other head, as in a shell's `${file%.txt}`, it is text. Windows has `ProgramFiles(x86)`.
+ */
+const NAME = /^([\w. -]+(\(x86\))?|\/|\{.*\})$/;
+/** Wider still, so that `$${...}` makes text of anything. */
 const HEAD = /[A-Za-z_][^${}:]{0,200}|\/ *|\{[^${}]{1,200}\}/;
 
 /** `${head:name:-fallback}`. `$${...}` is the way to write a literal `${...}`. */
@@ -73,30 +76,18 @@ export function mapValues<A, B>(record: Record<string, A>, change: (value: A, ke
   return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value, key)]));
 }
 
-function textsIn(value: unknown): string[] {
-  if (typeof value === 'string') return [value];
-  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(textsIn) : [];
-}
-
 /** The variables in every string of a JSON value. */
 export function variablesIn(value: unknown): Variable[] {
   const found: Variable[] = [];
   const note = (variable: Variable): undefined => {
     found.push(variable);
   };
-  for (const text of textsIn(value)) replaceVariables(text, note);
+  mapStrings(value, (text) => replaceVariables(text, note));
   return found;
 }
 
 export function hasVariable(text: string): boolean {
   return variablesIn(text).length > 0;
-}
-
-/** Whether a JSON value holds what another tool would fill in, such as `${user_config.key}` or `${{ vars.KEY }}`. */
-export function hasForeignVariable(value: unknown): boolean {
-  const isForeign = ([all, head = '']: RegExpExecArray) =>
-    !all.startsWith('$$') && !NAME.test(head.trim()) && /^\{?[\w. -]+\}?$/.test(head);
-  return textsIn(value).some((text) => [...text.matchAll(VARIABLE)].some(isForeign));
 }
 
 /** `api-key` as an environment variable or a secret is `API_KEY`. */

@@ -3,8 +3,6 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { describeDefinition } from '../../../src/core/config/definition';
 import { lint } from '../../../src/core/config/editing/lint';
-import { withSecrets } from '../../../src/core/config/editing/new-entry';
-import { readPaste } from '../../../src/core/config/editing/paste';
 import { DIALECTS } from '../../../src/core/config/entry/dialects';
 import { expandSpec } from '../../../src/core/config/expand';
 import { entriesOfFile } from '../../../src/core/config/sources/document';
@@ -78,19 +76,10 @@ describe("other clients' variables", () => {
     });
 
   for (const written of ['${user_config.key}', '${my-key}', '${{ vars.KEY }}', '${PUT IT HERE}', '${KEY-none}'])
-    it(`passes ${written} on, with a warning unless it is escaped`, async () => {
-      const [plain, escaped] = [written, `$${written}`].map((arg) => live('.mcp.json', { command: 'x', args: [arg] }));
-      for (const { spec } of [plain, escaped]) assert.deepEqual((await filled(spec)).target.args, [written]);
-      assert.match(plain.messages.join(), /^warning: "args" holds a .* not a variable/);
-      assert.deepEqual(escaped.messages, []);
+    it(`passes ${written} on only when it is escaped`, async () => {
+      await assert.rejects(filled(live('.mcp.json', { command: 'x', args: [written] }).spec), /not a variable that/);
+      assert.deepEqual((await filled(specOf({ command: 'x', args: [`$${written}`] }))).target.args, [written]);
     });
-
-  it('asks for a pasted credential that is a variable of another tool, and does not store that text', async () => {
-    const [pasted] = await readPaste('{"command":"x","env":{"API_KEY":"${user_config.key}"}}', () => false);
-    const kept = [];
-    const { env } = withSecrets(pasted, (name, value) => (kept.push(value), name));
-    assert.deepEqual([env, kept], [{ API_KEY: '${secret:X_API_KEY}' }, [undefined]]);
-  });
 
   for (const written of ['${config:python.path}', '${command:pick}', '${KEY:?missing}'])
     it(`refuses ${written}`, () =>

@@ -11,7 +11,7 @@ import { commandTarget, parseCommandLine, parseServerString, type Exists, type P
 import type { ConfigProblem, Definition, Input } from '../spec';
 import { unknownKey } from './unknown-keys';
 import { parseUrl, SCHEME } from './url';
-import { hasForeignVariable, VARIABLE_KINDS, variablesIn, type Variable } from '../variables';
+import { VARIABLE_KINDS, variablesIn, type Variable } from '../variables';
 import { splitWords } from './words';
 
 export type EntryProblem = Omit<ConfigProblem, 'source' | 'server'>;
@@ -52,13 +52,13 @@ export function readEntry(raw: unknown, key: string | undefined, context: EntryC
   }
   const { entry, written, unknown } = translate(asObject(raw), context.dialect);
   const problems = unknown.flatMap(({ key: ignored, at }) => unknownKey(ignored, at, context.dialect));
-  const pathOf = (ours: string) => (isShort ? [] : (written.get(ours) ?? []));
   const attempt = <T>(at: string, read: () => T): T | undefined => {
     try {
       return read();
     } catch (error) {
       if (!(error instanceof Mistake)) throw error;
-      problems.push({ severity: 'error', message: error.message, at: pathOf(at), correction: error.correction });
+      const path = isShort ? [] : (written.get(at) ?? []);
+      problems.push({ severity: 'error', message: error.message, at: path, correction: error.correction });
       return undefined;
     }
   };
@@ -85,10 +85,6 @@ export function readEntry(raw: unknown, key: string | undefined, context: EntryC
     for (const variable of variablesIn(value)) {
       const input = attempt(at, () => checkVariable(variable, context));
       if (input) inputs.set(input.id, input);
-    }
-    if (hasForeignVariable(value)) {
-      const message = `"${at}" holds a \${...} that is not a variable here: use \${env:NAME} or \${secret:NAME}, or start it with $\${ if it is meant as text.`;
-      problems.push({ severity: 'warning', message, at: pathOf(at) });
     }
   }
   if (!parsed || problems.some(({ severity }) => severity === 'error')) return { name, problems };

@@ -1,5 +1,6 @@
 import { minBy } from 'es-toolkit';
 import { Failure } from '../../../shared/failure';
+import { clip } from '../../../shared/text';
 import type { ConfigProblem } from '../spec';
 import { VARIABLE_KINDS, type Variable } from '../variables';
 
@@ -14,6 +15,10 @@ export class Mistake extends Failure {
 }
 
 export function unsetVariable({ kind, name }: Variable): Mistake {
+  if (!/^[\w()]+$/.test(name)) {
+    const advice = 'use ${env:NAME} or ${secret:NAME}, or start it with $${ to pass it on as text';
+    return new Mistake(`\${${clip(name, 40)}} is not a variable that MCP Agent knows: ${advice}.`);
+  }
   const meant = kind === 'bare' && name !== name.toUpperCase() && nearest(name, VARIABLE_KINDS);
   const to = meant ? `\${${meant}}` : `\${secret:${name}}`;
   const message = meant

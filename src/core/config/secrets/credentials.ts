@@ -21,8 +21,6 @@ const PLACEHOLDERS = [
   /<[^<>]+>|\[[\w -]+\]|\{\{?[\w -]+\}\}?/,
   /([a-z]{2,10}[-_]){0,2}(your[-_ ][\w -]*|x{3,}|\.{3}|…|\*{3,})/,
   /(insert|replace|paste|enter|add)[-_ ][\w -]*|[\w -]*[-_ ]here/,
-  // A variable of another tool, such as `${user_config.key}`.
-  /\$\{\w+[. -][\w. -]+\}|\$\{\{[\w. -]+\}\}/,
   // Also as a variable of sh, PowerShell or cmd.
   /(api[-_]?)?(key|token)|(\$(env:)?|%)(\w+_)?(key|token|secret|password|pat)%?/,
 ];
