@@ -17,10 +17,8 @@ interface Call {
   task?: TaskHandle;
 }
 
-/** The tool calls under way on one server. */
+/** Sends one server's tool calls. */
 export class ToolCalls {
-  private readonly open = new Set<Call>();
-
   constructor(
     private readonly context: ServerContext,
     private readonly store: ListingStore,
@@ -28,24 +26,14 @@ export class ToolCalls {
     private readonly life: Lifecycle,
   ) {}
 
-  async run(name: string, args: JsonObject, options: CallOptions): Promise<ToolResult> {
+  run(name: string, args: JsonObject, options: CallOptions): Promise<ToolResult> {
     const call = { name, args, options, task: options.task };
-    this.open.add(call);
-    try {
-      return await this.life.use((live) => this.send(call, live), options.signal);
-    } finally {
-      this.open.delete(call);
-    }
+    return this.life.use((live) => this.send(call, live), options.signal);
   }
 
   /** Cancels a task by following it and stopping at once. Never rejects. */
   async cancelTask(task: TaskHandle): Promise<void> {
     await this.life.live?.connection.resumeTask(task, { signal: AbortSignal.abort() }).catch(() => {});
-  }
-
-  /** For a window that closes. A caller that will collect its task later has ended its call by then. */
-  cancelAwaitedTasks(): void {
-    for (const { task, options } of this.open) if (task && !options.signal.aborted) void this.cancelTask(task);
   }
 
   /** It runs again after a new session or a sign-in. A call that has become a task is then followed, and not sent. */

@@ -36,13 +36,13 @@ export class ConfiguredServer {
   /** The user's Stop. It is no state: it outlasts a block, and holds while a diagnosis runs the server. */
   isStopped = false;
   readonly store: ListingStore;
-  readonly calls: ToolCalls;
   readonly content: ServerContent;
   protected readonly context: ServerContext;
   protected readonly launcher: Launcher;
   protected readonly life: Lifecycle;
   protected readonly debugging: Debugging;
   private readonly freshness: Freshness;
+  private readonly calls: ToolCalls;
   /** The `connectionKey` that `configure` last saw. */
   protected definition?: string;
   private recipient = '';

@@ -234,10 +234,7 @@ export function createRegistry(ports: Ports, options: RegistryOptions = {}) {
     async dispose() {
       if (!isDisposed) {
         isDisposed = true;
-        for (const server of servers) {
-          server.calls.cancelAwaitedTasks();
-          remove(server, 'was shut down');
-        }
+        for (const server of servers) remove(server, 'was shut down');
       }
       await Promise.all([...leaving.values(), roster.saved, acceptances.saved]);
     },

@@ -40,7 +40,7 @@ export interface Diagnosis {
   failure?: { message: string; fixes: Fix[] };
 }
 
-type RegistryOnly = 'configure' | 'rootsChanged' | 'store' | 'listed' | 'calls' | 'isStopped' | 'dispose';
+type RegistryOnly = 'configure' | 'rootsChanged' | 'store' | 'listed' | 'isStopped' | 'dispose';
 
 export type Server = Readonly<Omit<ManagedServer, RegistryOnly>>;
 

@@ -98,7 +98,8 @@ export class ToolPanel {
 
   /** For a panel whose call was running when the window closed. */
   showInterrupted(): void {
-    const message = 'The window closed before this call ended, so there is no result. It may have had effects.';
+    const message =
+      'The window closed before this call ended, so there is no result. It may have had effects, and a task on a remote server runs on.';
     this.finish({ status: 'cancelled', message });
   }
 

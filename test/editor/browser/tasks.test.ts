@@ -58,7 +58,7 @@ describe('a task on a remote server', () => {
     await panel.shows('Film of Ada');
   });
 
-  it('is cancelled when the window of its tool panel closes, which the restored panel says', async () => {
+  it('runs on when the window of its tool panel closes, which the restored panel says', async () => {
     const panel = panelOf(editor);
     const index = server.begun.length;
     await panel.button('Run').click();
@@ -67,7 +67,7 @@ describe('a task on a remote server', () => {
     // Unlike `editor.reload`, this restores the tabs.
     await Promise.all([editor.page.waitForEvent('load'), editor.command('Developer: Reload Window')]);
     await panel.shows('The window closed before this call ended');
-    await until(task.isCancelled);
+    assert.equal(await task.isCancelled(), false);
   });
 
   it('runs from the palette, whose notification cancels it', async () => {
