@@ -66,7 +66,6 @@ export function registerDiagnostics(host: Host): vscode.Disposable[] {
   // The command gets a position, so that the credential never travels as its argument.
   registerCommands(host, {
     moveToSecret: (uri: vscode.Uri, offset: number, index: number) => moveToSecret(host, uri, offset, index),
-    replaceInSettings: replace,
   });
   const provideCodeActions = async (document: vscode.TextDocument, range: vscode.Range) => {
     const here = findingsOf(host, document).filter((finding) => rangeOf(document, finding).intersection(range));
@@ -91,19 +90,23 @@ export function registerDiagnostics(host: Host): vscode.Disposable[] {
 async function actionsFor(host: Host, document: vscode.TextDocument, finding: Finding): Promise<vscode.CodeAction[]> {
   const { remedy } = finding;
   if (!remedy) return [];
-  const action = (title: string, command: string, ...args: unknown[]) =>
-    Object.assign(new vscode.CodeAction(title, vscode.CodeActionKind.QuickFix), {
+  const action = (title: string, effect: Pick<vscode.CodeAction, 'edit' | 'command'>) =>
+    Object.assign(new vscode.CodeAction(title, vscode.CodeActionKind.QuickFix), effect, {
       diagnostics: [diagnosticOf(document, finding)],
       isPreferred: true,
-      command: { title, command: `mcpAgent.${command}`, arguments: [document.uri, ...args] },
     });
   const { spot } = remedy;
-  const range = rangeOf(document, spot.node);
-  const change = (to: string) =>
-    action(`Change to ${to.replace(/^\{|:$/g, '')}`, 'replaceInSettings', range, rewrite(spot, to).content);
+  // Not a command, whose arguments the editor forgets if it looks for fixes again while their menu is open.
+  const change = (to: string) => {
+    const edit = new vscode.WorkspaceEdit();
+    edit.replace(editorUri(document), rangeOf(document, spot.node), rewrite(spot, to).content);
+    return action(`Change to ${to.replace(/^\{|:$/g, '')}`, { edit });
+  };
   if (remedy.kind === 'replace') return [change(remedy.to)];
   if (remedy.kind === 'findScript') return (await scriptsLike(spot.from, folderFor(host, document))).map(change);
-  return [action('Move to secret storage', 'moveToSecret', spot.node.offset, spot.index)];
+  const title = 'Move to secret storage';
+  const args = [document.uri, spot.node.offset, spot.index];
+  return [action(title, { command: { title, command: 'mcpAgent.moveToSecret', arguments: args } })];
 }
 
 /** Scripts of the same name in another folder, or of nearly that name. */

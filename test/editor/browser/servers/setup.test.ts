@@ -33,6 +33,15 @@ function isBulbOnLine([selector, line]) {
     .some((bulb) => box && Math.abs(bulb.getBoundingClientRect().top - box.top) < box.height / 2);
 }
 
+// The editor's own search for fixes, 250 ms after the cursor moves, cancels a Ctrl+. that is under way then.
+// The bulb makes no request: it shows the fixes that are already found.
+async function fixOnLine({ page }, line, fix) {
+  await page.waitForFunction(isBulbOnLine, [BULB, line]);
+  await page.locator(BULB).filter({ visible: true }).click();
+  await page.locator('.action-widget .monaco-list-row.focused', { hasText: fix }).waitFor();
+  await page.keyboard.press('Enter');
+}
+
 describe('a first call with the sample server', () => {
   const editor = useEditor({ showViews: false, trusted: false });
 
@@ -191,12 +200,7 @@ describe('settings files and import', () => {
     const row = problemRow(problem);
     await row.dblclick();
     await editor.page.locator('.editor-instance .monaco-editor.focused').waitFor();
-    // The editor's own search for fixes, 250 ms after the cursor moves, cancels a Ctrl+. that is under way then.
-    // The bulb makes no request: it shows the fixes that are already found.
-    await editor.page.waitForFunction(isBulbOnLine, [BULB, /Ln (\d+)/.exec(await row.innerText())[1]]);
-    await editor.page.locator(BULB).filter({ visible: true }).click();
-    await editor.page.locator('.action-widget .monaco-list-row.focused', { hasText: fix }).waitFor();
-    await editor.page.keyboard.press('Enter');
+    await fixOnLine(editor, /Ln (\d+)/.exec(await row.innerText())[1], fix);
     await row.waitFor({ state: 'hidden' });
   }
 
@@ -253,5 +257,21 @@ describe('settings files and import', () => {
       desk: { ...desktop.mcpServers.desk, env: { DESK_TOKEN: '${secret:DESK_TOKEN}' } },
     });
     assert.deepEqual(JSON.parse(readFileSync(join(home, '.cursor/mcp.json'), 'utf8')), desktop);
+  });
+});
+
+describe("the user's own settings", () => {
+  const editor = useEditor({ settings: { [KEY]: { own: { comand: 'tool' } } } });
+
+  it('take a quick fix in the editor that shows them', async () => {
+    await editor.row('own').waitFor();
+    await editor.command('Preferences: Open User Settings (JSON)');
+    await editor.page.locator('.editor-instance .squiggly-error').first().waitFor();
+    const key = editor.page.locator('.editor-instance .view-line').getByText('"comand"');
+    await key.click();
+    await fixOnLine(editor, await editor.page.locator('.editor-instance .active-line-number').innerText(), 'Change to');
+    await key.waitFor({ state: 'hidden' });
+    await editor.page.keyboard.press('ControlOrMeta+S');
+    await until(() => editor.userSettings()?.[KEY].own.command === 'tool');
   });
 });
