@@ -20,7 +20,7 @@ const TOOLS = [
 describe('approval cards', () => {
   const chat = useChat(() => ({
     viewport: { width: 1280, height: 1100 },
-    files: { 'src/sum.js': SUM, 'notes.md': NOTES },
+    files: { 'src/sum.js': SUM, 'notes.md': NOTES, 'packages/shop/src/checkout/payment/refund.js': '' },
     settings: {
       'files.autoSave': 'off',
       'mcpAgent.servers': { files: filesystem(), web: toolbox('--only', '', '--tools', JSON.stringify(TOOLS)) },
@@ -157,5 +157,28 @@ describe('approval cards', () => {
     await editor.pick('The call succeeds');
     await editor.notification('Saved in').waitFor();
     assert.equal(JSON.parse(editor.read('.vscode/mcp-calls.json')).calls[0].sendAnyway, true);
+  });
+
+  it('keep their diff when their server is renamed', async () => {
+    await editor.command('View: Close All Editors');
+    await ask('Write', calling(write('src/sum.js')), 'Left.');
+    await button('Open diff').waitFor();
+    await editor.command('MCP Agent: Rename server');
+    await editor.pick(/^files/);
+    await editor.answer('disk', { prompt: 'Rename files' });
+    await until(() => editor.userSettings()['mcpAgent.servers'].disk);
+    await button('Open diff').click();
+    await inEditor('.tab.active', 'sum.js (proposed)').waitFor();
+    await button('Deny').click();
+    await text('Left.').waitFor();
+  });
+
+  it('stand above a message box that shows the end of a long attached path', async () => {
+    await chat.box().pressSequentially('@refund');
+    await editor.chat.getByRole('option', { name: /refund\.js/ }).click();
+    const chip = button('packages/shop/src/checkout/payment/refund.js');
+    const [outer, inner] = [await chip.boundingBox(), await chip.locator('bdi').boundingBox()];
+    await editor.screenshot('attached-path', editor.page.locator('.part.sidebar'));
+    assert.ok(inner.width > outer.width && inner.x + inner.width <= outer.x + outer.width);
   });
 });
