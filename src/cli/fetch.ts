@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { rootCertificates } from 'node:tls';
 import { Agent, type Dispatcher, fetch, ProxyAgent, type RequestInit as UndiciInit } from 'undici';
 import type { Fetcher } from '../core/ports';
-import { proxyFor } from '../core/proxy';
+import { proxyFor } from '../core/network/proxy';
 
 /** Node's own fetch takes neither a proxy nor an authority that is named after it has started. */
 export async function undiciFetch(env: NodeJS.ProcessEnv): Promise<Fetcher> {

@@ -3,10 +3,10 @@ import * as v from 'valibot';
 import { Failure, NetworkFailure } from '../../shared/failure';
 import { parseObject } from '../../shared/json';
 import { fileSize } from '../../shared/text';
-import { bodyUpTo } from '../body';
-import { explainNetwork } from '../network-failure';
+import { bodyUpTo } from '../network/body';
+import { explainNetwork } from '../network/failure';
 import type { Ports } from '../ports';
-import { proxyFor } from '../proxy';
+import { proxyFor } from '../network/proxy';
 import { Publication } from './server-json';
 
 const OFFICIAL_URL = 'https://registry.modelcontextprotocol.io';

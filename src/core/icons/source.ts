@@ -1,5 +1,5 @@
 // Gets an icon's bytes, with no request to anyone but its own server.
-import { bodyUpTo } from '../body';
+import { bodyUpTo } from '../network/body';
 import { isSafePage } from '../mcp/http/network';
 import type { Ports } from '../ports';
 import { MAX_BYTES, TOO_LARGE } from './image';

@@ -6,7 +6,7 @@ import { attempt, uniq } from 'es-toolkit';
 import { isObject } from '../../shared/json';
 import { absolutePath, expandHome, isInside, locate, placeVariable, withPlaces } from '../config/paths';
 import type { ServerSpec } from '../config/spec';
-import { isLoopback } from '../loopback';
+import { isLoopback } from '../network/loopback';
 import { constantName, mapStrings, variablesIn } from '../config/variables';
 import { namedFolders } from '../servers/lifecycle/roots';
 

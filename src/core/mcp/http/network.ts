@@ -1,7 +1,7 @@
 import { Failure } from '../../../shared/failure';
-import { explainNetwork } from '../../network-failure';
+import { explainNetwork } from '../../network/failure';
 import type { Fetcher, Ports } from '../../ports';
-import { proxyFor } from '../../proxy';
+import { proxyFor } from '../../network/proxy';
 import { requestIn } from '../compat/http-replies';
 import { LIMITS } from '../limits';
 

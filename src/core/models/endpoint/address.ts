@@ -1,6 +1,6 @@
 import { unescape } from 'node:querystring';
 import { Failure } from '../../../shared/failure';
-import { isLoopback } from '../../loopback';
+import { isLoopback } from '../../network/loopback';
 import { AZURE, providerAt } from '../providers';
 import type { Endpoint, ModelSettings, SignIn } from '../types';
 

@@ -1,4 +1,4 @@
-import { isLoopback } from '../../loopback';
+import { isLoopback } from '../../network/loopback';
 import type { ReplyBuilder } from '../reply';
 import type { ModelEvent } from '../types';
 

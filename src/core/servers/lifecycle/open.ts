@@ -2,7 +2,7 @@ import { Failure } from '../../../shared/failure';
 import { duration, messageOf } from '../../../shared/text';
 import { unlessAborted } from '../../abort';
 import type { FilledSpec } from '../../config/spec';
-import { isLoopback } from '../../loopback';
+import { isLoopback } from '../../network/loopback';
 import type { OAuth } from '../../mcp/auth/oauth';
 import type { Connection } from '../../mcp/connection';
 import { timerMs } from '../../mcp/limits';

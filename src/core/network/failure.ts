@@ -1,6 +1,6 @@
-import { NetworkFailure } from '../shared/failure';
-import { isObject } from '../shared/json';
-import { messageOf } from '../shared/text';
+import { NetworkFailure } from '../../shared/failure';
+import { isObject } from '../../shared/json';
+import { messageOf } from '../../shared/text';
 
 /** Finds the cause under the layers that fetch and the libraries wrap it in. */
 export function explainNetwork(error: unknown, url: URL, proxy?: string): NetworkFailure {
