@@ -164,7 +164,7 @@ function windowOf(session, page, options) {
     },
     /** Another window on the same workspace and profile, with its own extension host and helpers. */
     async secondWindow() {
-      const other = windowOf(session, await page.context().newPage(), options);
+      const other = windowOf(session, await session.newPage(), options);
       await other.openWindow();
       return other;
     },

@@ -73,6 +73,14 @@ function launchChromium() {
   return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic', '--disable-sync'] });
 }
 
+/** Each has a context of its own: where two share the editor's service worker, a new webview can stay blank. */
+async function pageIn(browser, viewport = { width: 1280, height: 800 }) {
+  const context = await browser.newContext({ viewport, permissions: ['clipboard-read', 'clipboard-write'] });
+  context.setDefaultTimeout(30_000);
+  context.setDefaultNavigationTimeout(120_000);
+  return context.newPage();
+}
+
 export async function startSession({
   files = {},
   settings,
@@ -110,13 +118,8 @@ export async function startSession({
   }
   try {
     const [server, browser] = await Promise.all([starting, launching]);
-    const context = await browser.newContext({
-      viewport: viewport ?? { width: 1280, height: 800 },
-      permissions: ['clipboard-read', 'clipboard-write'],
-    });
-    context.setDefaultTimeout(30_000);
-    context.setDefaultNavigationTimeout(120_000);
-    return { server, workspace, profile, page: await context.newPage(), close };
+    const newPage = () => pageIn(browser, viewport);
+    return { server, workspace, profile, page: await newPage(), newPage, close };
   } catch (error) {
     await close();
     throw error;
