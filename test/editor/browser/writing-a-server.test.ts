@@ -48,7 +48,8 @@ describe('writing a server', () => {
     for (const line of lines) {
       await editor.command('Go to File...');
       await editor.quickInput.locator('input[type=text]').fill(`${file}:${line}`);
-      await editor.quickRow(file.split('/').at(-1)).first().click();
+      // A row shows the name, then the folder. A recent file of the same name is listed until the filter applies.
+      await editor.pick(new RegExp(file.split('/').toReversed().join('.*')));
       await editor.page.locator('.statusbar-item', { hasText: `Ln ${line},` }).waitFor();
       await editor.command('Debug: Toggle Breakpoint');
     }
