@@ -121,7 +121,7 @@ function describe(name: string, suspects: Map<string, string>) {
   const paths = [...suspects.keys()];
   const more = paths.length > SHOWN_PATHS ? [`and ${count(paths.length - SHOWN_PATHS, 'other')}`] : [];
   return {
-    warning: `${name} has no sandbox, and what it loads changed while the sandboxed ${servers} could write there.`,
+    warning: `${name} has no sandbox, and what it loads changed while the sandboxed server ${servers} could write there.`,
     detail: ['Check that these changes are yours:', ...paths.slice(0, SHOWN_PATHS).map(visible), ...more].join('\n'),
   };
 }

@@ -41,7 +41,7 @@ const PYTHON = { command: 'python3', args: ['${workspaceFolder}/s.py'] };
       await run(`mkdir -p $(dirname ${file}); echo >> ${file}`);
       await restart();
       const named = join(window.folder, file.replace(/\/(bin|dep)\/.*/, ''));
-      assert.match(window.registry.get('own').state.message, /changed while the sandboxed box could write/);
+      assert.match(window.registry.get('own').state.message, /changed while the sandboxed server box could write/);
       assert.ok(user.asked[0].includes(`\n${named}\n`), user.asked[0]);
     });
   }
