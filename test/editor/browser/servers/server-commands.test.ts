@@ -200,7 +200,9 @@ describe('adding what is already there', () => {
     await editor.screenshot('setup-update');
     await editor.pick('Update web');
     await editor.notification('web is connected').waitFor();
-    await fromMenu(editor, /^web/, 'Rename server');
+    // While the tools are drawn, the server's row can be reused for one of them.
+    await editor.row(/^grow/).waitFor();
+    await fromMenu(editor, /^web.*running/, 'Rename server');
     await editor.answer('site', { prompt: 'Rename web' });
     await editor.row(/^site.*running/).waitFor();
     await add('right-token');
