@@ -59,6 +59,17 @@ describe('the tools that a chat begins with', () => {
       );
     });
 
+  for (const [message, expected] of [
+    ['Put the weather in today.md.', ['forecast', 'pollen', 'save']],
+    ['Mail the weather to ada@example.com. At 10.30.', ['forecast', 'pollen']],
+  ])
+    it(`include the server for files only if one is named: ${message}`, async () => {
+      const servers = { weather, ledger, disk: serverOf({ save: 'Writes a file.' }) };
+      const { chat, requests } = await open('OK', { ...DEFERRING[0], servers });
+      await chat.send(message);
+      assert.deepEqual(listed(requests), expected);
+    });
+
   for (const [why, message, options] of [
     ['the model has no deferred tools', 'What will the weather be?', {}],
     ['nothing matches', 'Sut mae?', DEFERRING[0]],

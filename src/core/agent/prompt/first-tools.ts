@@ -13,6 +13,10 @@ const LIKELY = { tools: 10, tokens: 1000 };
 /** Of a small set, the servers of this many matches are sent, if that saves enough to risk a search. */
 const NEEDED = { matches: 5, savedTokens: 1000 };
 
+/** People write "cart.js", where tools say "file". An email or web address is none. */
+const namesFile = (message: string) =>
+  message.split(/\s+/).some((word) => /\w\.[a-z]\w{0,4}\b/.test(word) && !/\w@|:\/\//.test(word));
+
 async function likelyTools({ serverTools, contextWindow }: Toolset, message: string): Promise<ServerTool[]> {
   let room = Math.min(LIKELY.tokens, contextWindow / 20);
   const matches = await matchesFor(serverTools, message, LIKELY.tools);
@@ -20,10 +24,12 @@ async function likelyTools({ serverTools, contextWindow }: Toolset, message: str
 }
 
 async function toolsOfNeededServers({ serverTools }: Toolset, message: string): Promise<readonly ServerTool[]> {
-  const needed = new Set((await matchesFor(serverTools, message, NEEDED.matches)).map(({ server }) => server));
+  const matches = await matchesFor(serverTools, message, NEEDED.matches);
+  if (matches.length === 0) return serverTools;
+  if (namesFile(message)) matches.push(...(await matchesFor(serverTools, 'file', 1)));
+  const needed = new Set(matches.map(({ server }) => server));
   const tools = serverTools.filter(({ server }) => needed.has(server));
-  const isWorthIt = tools.length > 0 && tokensOf(serverTools) - tokensOf(tools) >= NEEDED.savedTokens;
-  return isWorthIt ? tools : serverTools;
+  return tokensOf(serverTools) - tokensOf(tools) >= NEEDED.savedTokens ? tools : serverTools;
 }
 
 /** In the order of the whole list, so that chats with the same tools share their cached start. */
