@@ -60,7 +60,7 @@ export async function* wholeTasks({ data }) {
     'no input': geometricMean(shortest),
   };
   const bound = 'Whole tasks, time: the shortest plan of any setup, with no input, client or server';
-  yield row(bound, 's', times, within({ floor: 1.3 }, 'no input'));
+  yield row(bound, 's', times, within({ floor: 1.5 }, 'no input'));
 
   const { billed, billedIfKept } = maxBy(costs[OURS], (cost) => cost.billed / cost.billedIfKept);
   const kept = { [OURS]: billed, 'every prefix cached': billedIfKept };
