@@ -1,6 +1,8 @@
 import { posix } from 'node:path';
 import type * as vscode from 'vscode';
 import type { Chat } from '../../core/chats/types';
+import type { Server } from '../../core/servers/types';
+import type { Prompt, Resource } from '../../shared/mcp';
 import type { Search, Suggestion, ToPage } from '../../shared/pages/chat';
 import { APP_MIME_TYPE } from '../../shared/apps';
 import { dotted, titleOf } from '../../shared/looks';
@@ -57,15 +59,18 @@ async function skillCandidates(chat: Chat): Promise<Candidate[]> {
   }));
 }
 
+/** How a server's prompt or resource is named in the list. */
+function shownAs(server: Server, item: Prompt | Resource, about: string | undefined) {
+  return { label: item.name, iconFiles: item.iconFiles, detail: dotted(server.spec.name, titleOf(item), about) };
+}
+
 /** Each source arrives by itself, so that a slow server holds up nothing else. */
 function sourcesOf(host: Host, chat: Chat, trigger: Search['trigger']): Promise<Candidate[]>[] {
   if (trigger === '/') {
     const prompts = promptLists(host).map(async (list) =>
       (await list).map(({ server, prompt }) => ({
         icon: 'comment',
-        label: prompt.name,
-        iconFiles: prompt.iconFiles,
-        detail: dotted(server.spec.name, titleOf(prompt), prompt.description),
+        ...shownAs(server, prompt, prompt.description),
         order: 0,
         add: () => promptAddition({ server, prompt }),
       })),
@@ -78,9 +83,7 @@ function sourcesOf(host: Host, chat: Chat, trigger: Search['trigger']): Promise<
       .filter(({ resource }) => resource.mimeType !== APP_MIME_TYPE)
       .map(({ server, resource }) => ({
         icon: 'mcp',
-        label: resource.name,
-        iconFiles: resource.iconFiles,
-        detail: dotted(server.spec.name, titleOf(resource), resource.uri),
+        ...shownAs(server, resource, resource.uri),
         order: 2,
         add: () => resourceAddition({ server, resource }),
       })),
