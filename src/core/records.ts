@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { memoize, retry } from 'es-toolkit';
 import pLimit from 'p-limit';
 import { isObject } from '../shared/json';
+import { hasCode } from './error-code';
 import { hashOf } from './hash';
 
 const VERSION = 1;
@@ -12,8 +13,7 @@ const VERSION = 1;
 const WHILE_IN_USE = {
   retries: 100,
   delay: 50,
-  shouldRetry: (error: unknown) =>
-    process.platform === 'win32' && /^(EPERM|EACCES|EBUSY)$/.test((error as NodeJS.ErrnoException).code ?? ''),
+  shouldRetry: (error: unknown) => process.platform === 'win32' && hasCode(error, 'EPERM', 'EACCES', 'EBUSY'),
 };
 
 /** For a cache that all windows share, since none knows which of its files the others still use. */

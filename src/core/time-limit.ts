@@ -1,4 +1,5 @@
 import { createContext, Script } from 'node:vm';
+import { hasCode } from './error-code';
 
 const runJob = new Script('job()');
 let context: { job?: () => unknown } | undefined;
@@ -15,5 +16,5 @@ export function withTimeLimit<T>(ms: number, job: () => T): T {
 }
 
 export function isTimeout(error: unknown): boolean {
-  return (error as NodeJS.ErrnoException).code === 'ERR_SCRIPT_EXECUTION_TIMEOUT';
+  return hasCode(error, 'ERR_SCRIPT_EXECUTION_TIMEOUT');
 }

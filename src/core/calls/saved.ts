@@ -5,6 +5,7 @@ import { parseJson, positionOf, type JsonProblem } from '../../shared/form/json'
 import { isObject } from '../../shared/json';
 import { messageOf } from '../../shared/text';
 import { append, nodeAt, setValue, treeOf } from '../config/editing/jsonc';
+import { hasCode } from '../error-code';
 import { checkCall, checkFile, problemAt } from './format';
 import { Links } from './links';
 import { KINDS, type ListedCall, type SavedCall } from './types';
@@ -64,7 +65,7 @@ export async function readSavedCalls(file: string): Promise<SavedCalls> {
       return refuse('The file is larger than 10 MB. Split it into smaller ones.');
     return parseSavedCalls(new TextDecoder('utf-8', { fatal: true }).decode(await readFile(file)));
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return refuse('The file does not exist. Check its path.');
+    if (hasCode(error, 'ENOENT')) return refuse('The file does not exist. Check its path.');
     if (error instanceof TypeError) return refuse('The file is not UTF-8. Save it with that encoding.');
     return refuse(`The file cannot be read (${messageOf(error)}).`);
   }

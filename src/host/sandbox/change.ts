@@ -21,7 +21,7 @@ export async function changeSandbox(host: Host, target: Target): Promise<void> {
 
 async function offerToConfine(host: Host, server: Server): Promise<void> {
   const { spec } = server;
-  const obstacle = spec.target.kind === 'http' ? 'it is reached by its URL.' : obstacleTo(spec);
+  const obstacle = isRemote(server) ? 'it is reached by its URL.' : obstacleTo(spec);
   if (obstacle) throw new Failure(`${spec.name} cannot run in a sandbox: ${obstacle}`);
   if (!(await review(`Run ${spec.name} in a sandbox?`, WHAT_IT_DOES, [CONFINE]))) return;
   if (isEditable(spec)) await switchInEntry(host, server, true);

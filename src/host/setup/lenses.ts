@@ -6,7 +6,7 @@ import type { Server } from '../../core/servers/types';
 import { clip, count } from '../../shared/text';
 import type { Host } from '../host';
 import { plain } from '../ui/notify';
-import { inState, isWorking } from '../servers/states';
+import { inState, isRemote, isWorking } from '../servers/states';
 import { kindOf, rangeOf, SELECTOR } from './documents';
 import { isAt, serversByPosition } from './positions';
 
@@ -64,7 +64,7 @@ function lensesOf(host: Host, document: vscode.TextDocument): vscode.CodeLens[] 
 
     const tools = isWorking(server) ? `, ${count(listing.tools.length, 'tool')}` : '';
     const reason = state.kind === 'failed' ? clip(state.message, 500) : 'Show the log';
-    const mayDebug = spec.target.kind !== 'http' && !server.isDebugging && isDebuggable(server);
+    const mayDebug = !isRemote(server) && !server.isDebugging && isDebuggable(server);
     return [
       lens([`${name}: ${stateLabel(server)}${tools}`, 'showLog'], reason),
       ...ACTIONS[state.kind].map((action) => lens(action)),

@@ -3,6 +3,7 @@ import { parseEnv } from 'node:util';
 import { parse, printParseErrorCode, visit, type JSONVisitor } from 'jsonc-parser';
 import { Failure } from '../../../shared/failure';
 import { clip } from '../../../shared/text';
+import { isMissing } from '../../error-code';
 import type { EntryProblem } from '../entry/entry';
 
 const MAX_FILE_MB = 50;
@@ -19,8 +20,8 @@ export function readText(file: string): string | undefined {
     return text;
   } catch (error) {
     if (error instanceof Failure) throw error;
+    if (isMissing(error)) return undefined;
     const { code } = error as NodeJS.ErrnoException;
-    if (code === 'ENOENT' || code === 'ENOTDIR') return undefined;
     throw new Failure(`${file} cannot be read (${code}): check its permissions.`);
   }
 }
