@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { readEntry } from '../../src/core/config/entry/entry';
 import { denialIn } from '../../src/core/sandbox/denials';
+import { onLinux } from '../fixtures/platform';
 
 describe("a sandbox's rules", () => {
   const read = (options) => readEntry({ command: 'x', ...options }, 'x', { exists: () => false });
@@ -19,7 +20,7 @@ describe("a sandbox's rules", () => {
   });
 });
 
-(process.platform === 'linux' ? describe : describe.skip)('a denial', () => {
+onLinux('a denial', () => {
   const policy = { home: '/h', cache: '/c', writable: ['/w'], hidden: ['/h/.ssh'], guarded: [], reserved: [] };
   const offers = {
     "Error: EROFS: read-only file system, open '/data/a b/c.txt'": '/data/a b',

@@ -7,8 +7,7 @@ import { openCore } from '../../fixtures/core';
 import { tempDir, until } from '../../fixtures/ports';
 import { confinedShell } from '../../fixtures/sandbox';
 import { useWindows } from '../../fixtures/window';
-
-const onLinux = process.platform === 'linux' ? describe : describe.skip;
+import { onLinux } from '../../fixtures/platform';
 
 onLinux('a sandboxed server under watch', () => {
   const saying = (word) => `import { writeFileSync } from 'node:fs';

@@ -7,8 +7,7 @@ import { tempDir, testPorts, until } from '../../fixtures/ports';
 import { confinedShell, fetching, processesWith, startCanary } from '../../fixtures/sandbox';
 import { toolbox } from '../../fixtures/servers/toolbox';
 import { filesystem, useWindows } from '../../fixtures/window';
-
-const onLinux = process.platform === 'linux' ? describe : describe.skip;
+import { onLinux } from '../../fixtures/platform';
 
 onLinux('a sandboxed server', () => {
   const openWindow = useWindows();

@@ -6,6 +6,7 @@ import { nodeServer, pythonServer, save } from '../../fixtures/authoring';
 import { testPorts } from '../../fixtures/ports';
 import { confinedShell } from '../../fixtures/sandbox';
 import { useWindows } from '../../fixtures/window';
+import { onLinux } from '../../fixtures/platform';
 
 const FILES = {
   's.mjs': nodeServer("import { answer } from 'dep';"),
@@ -16,7 +17,7 @@ const FILES = {
 const NODE = { command: process.execPath, args: ['${workspaceFolder}/s.mjs'] };
 const PYTHON = { command: 'python3', args: ['${workspaceFolder}/s.py'] };
 
-(process.platform === 'linux' ? describe : describe.skip)('a server whose code a sandbox could change', () => {
+onLinux('a server whose code a sandbox could change', () => {
   const openWindow = useWindows();
 
   async function open(own, box = confinedShell()) {
