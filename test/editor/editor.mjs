@@ -25,9 +25,11 @@ export const example = (path) => readFileSync(join(ROOT, 'examples', path), 'utf
  * when it is redrawn before the next task.
  */
 function parkFocus() {
+  // A webview reports its blur at its next poll, and the editor drops a request for the focus that crosses that report.
+  const pollMs = document.activeElement.matches('iframe') ? 250 : 0;
   if (document.activeElement.matches('iframe, body, .part.sidebar *'))
     document.querySelector('.part.statusbar').focus();
-  return new Promise((resolve) => setTimeout(resolve));
+  return new Promise((resolve) => setTimeout(resolve, pollMs));
 }
 
 /** Runs in the page. Playwright keeps every page focused, so the editor is told that it lost the focus and got it back. */
