@@ -4,6 +4,10 @@ import type { Tool } from './mcp';
 
 export const APP_MIME_TYPE = 'text/html;profile=mcp-app';
 
+export function isAppPage({ mimeType }: { mimeType?: string }): boolean {
+  return mimeType?.replaceAll(/[\s"]/g, '').toLowerCase() === APP_MIME_TYPE;
+}
+
 /** Ties a result to the app that shows it. */
 export interface AppLink {
   uri: string;

@@ -1,4 +1,4 @@
-import { APP_MIME_TYPE, uiMetaOf } from '../../shared/apps';
+import { APP_MIME_TYPE, isAppPage, uiMetaOf } from '../../shared/apps';
 import { Failure } from '../../shared/failure';
 import { clip } from '../../shared/text';
 import type { Server } from '../servers/types';
@@ -8,7 +8,7 @@ const MAX_HTML_MB = 20;
 /** An app's page, and the domains as it declares them. */
 export async function readApp(server: Server, uri: string): Promise<{ html: string; csp: unknown }> {
   const contents = await server.content.readResource(uri);
-  const page = contents.find(({ mimeType }) => mimeType?.replaceAll(/[\s"]/g, '').toLowerCase() === APP_MIME_TYPE);
+  const page = contents.find(isAppPage);
   if (!page) throw new Failure(`${clip(uri, 100)} is not of the type ${APP_MIME_TYPE}.`);
   // Text that came as base64 can be masked only now.
   const html = page.text ?? server.redact(Buffer.from(page.blob ?? '', 'base64').toString());

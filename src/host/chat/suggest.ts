@@ -4,7 +4,7 @@ import type { Chat } from '../../core/chats/types';
 import type { Server } from '../../core/servers/types';
 import type { Prompt, Resource } from '../../shared/mcp';
 import type { Search, Suggestion, ToPage } from '../../shared/pages/chat';
-import { APP_MIME_TYPE } from '../../shared/apps';
+import { isAppPage } from '../../shared/apps';
 import { dotted, titleOf } from '../../shared/looks';
 import { clip } from '../../shared/text';
 import type { Host } from '../host';
@@ -80,7 +80,7 @@ function sourcesOf(host: Host, chat: Chat, trigger: Search['trigger']): Promise<
   const open = new Map(openFiles().map((uri) => [uri.toString(), uri]));
   const resources = resourceLists(host).map(async (list) =>
     (await list)
-      .filter(({ resource }) => resource.mimeType !== APP_MIME_TYPE)
+      .filter(({ resource }) => !isAppPage(resource))
       .map(({ server, resource }) => ({
         icon: 'mcp',
         ...shownAs(server, resource, resource.uri),

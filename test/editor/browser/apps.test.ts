@@ -78,6 +78,14 @@ describe('MCP Apps', () => {
     }
   }
 
+  it('are not offered as attachments, however their type is spaced and quoted', async () => {
+    await chat.box().fill('@ui://apps/');
+    // The fixture lists this one without a type.
+    await editor.chat.getByRole('option', { name: /^silent/ }).waitFor();
+    assert.equal(await editor.chat.getByRole('option', { name: /^show/ }).count(), 0);
+    await chat.box().fill('');
+  });
+
   it('show the sample in each theme, and ask before its call', async () => {
     await ask('Umbrellas?', callTo('check_stock', { product: 'umbrella' }), 'London has most.');
     await button('Allow once').click();
