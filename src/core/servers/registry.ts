@@ -26,6 +26,8 @@ export function createRegistry(ports: Ports, options: RegistryOptions = {}) {
   const stops = new Records<true>(ports.storageDir, 'stopped', { keepsRefused: true });
   /** By id, the processes of removed servers that have yet to end. */
   const leaving = new Map<string, Promise<void>>();
+  /** By name, the id of the server that last had it in this window. */
+  const lastHolders = new Map<string, string>();
   let configured: ServerSpec[] = [];
   let servers: ManagedServer[] = [];
   let byName = new Map<string, ManagedServer>();
@@ -152,6 +154,7 @@ export function createRegistry(ports: Ports, options: RegistryOptions = {}) {
         const server = known.get(id) ?? new ManagedServer(id, firstName, spec, shared, leaving.get(id));
         server.configure(spec, block, later.has(writtenName) || later.has(spec.name) ? 'later' : mode);
         byName.set(writtenName, server).set(spec.name, server);
+        lastHolders.set(spec.name, id);
         return server;
       });
       envFiles = undefined;
@@ -194,6 +197,13 @@ export function createRegistry(ports: Ports, options: RegistryOptions = {}) {
     },
     /** Also by the name that the settings alone would give it, where it keeps an earlier one. */
     get: (name: string): Server | undefined => byName.get(name),
+    /** What a name that was noted earlier, as on a card, stands for now. Of names before a reload, it knows the first. */
+    nameNow(name: string): string {
+      const holder = lastHolders.get(name);
+      const server =
+        byName.get(name) ?? servers.find(({ id, firstName }) => (holder ? id === holder : firstName === name));
+      return server?.spec.name ?? name;
+    },
     /** Fires when a server is added or removed, or its state or lists change. */
     onChange: changes.on,
     secrets,

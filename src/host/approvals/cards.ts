@@ -12,7 +12,6 @@ import { Failure } from '../../shared/failure';
 import { parseObject } from '../../shared/json';
 import type { CallItem } from '../../shared/chat/transcript';
 import { columnForFiles, unsavedFiles } from '../chat/editor-context';
-import { nameNow } from '../chat/server-name';
 import type { Host } from '../host';
 import { addressOf } from '../ui/text-documents';
 
@@ -26,7 +25,7 @@ function unsavedNow(): (file: string) => boolean {
 }
 
 function previewOf(host: Host, { server = '', tool, arguments: sent, state }: CallItem): CallPreview {
-  const entry = host.catalog.findOn(nameNow(host, server), tool);
+  const entry = host.catalog.findOn(host.registry.nameNow(server), tool);
   const { folders } = host.settings.workspace;
   if (!entry) return NO_PREVIEW;
   if (state.phase !== 'approval') return { paths: previewPaths(entry, parseObject(sent) ?? {}, folders), edits: [] };

@@ -18,14 +18,13 @@ import { offerUndo } from './changes/undo';
 import { columnForFiles, editorInView } from './editor-context';
 import { findFiles, openFile } from './open-file';
 import type { ChatPage } from './page';
-import { nameNow } from './server-name';
 import { createSuggester } from './suggest';
 import type { ChatViews } from './views';
 
 const WAKE_EVERY_MS = 10_000;
 
 async function openCall(host: Host, { server: named = '', tool, arguments: sent, state }: CallItem): Promise<void> {
-  const server = nameNow(host, named);
+  const server = host.registry.nameNow(named);
   const entry = host.catalog.findOn(server, tool);
   if (!entry) throw new Failure(`The server "${server}" has no tool "${tool}" now. Check it in the Servers view.`);
   const outcome = state.phase === 'done' ? state.outcome : undefined;
@@ -154,7 +153,7 @@ export function createPageHandler(host: Host, views: ChatViews, watch: TurnWatch
       case 'openCall':
         return item?.kind === 'call' ? openCall(host, item) : undefined;
       case 'openResource':
-        return runCommand('openResource', { server: nameNow(host, message.server), uri: message.uri });
+        return runCommand('openResource', { server: host.registry.nameNow(message.server), uri: message.uri });
       case 'findFiles': {
         const found = await findFiles(message.references, host.settings.workspace.folders);
         return page.post({ type: 'foundFiles', question: message.question, found });
@@ -169,7 +168,7 @@ export function createPageHandler(host: Host, views: ChatViews, watch: TurnWatch
         return vscode.env.clipboard.writeText(message.text);
       case 'fix':
         if (message.fix.kind === 'selectModel') return selectModel(page);
-        return applyFix(message.fix, message.server && nameNow(host, message.server));
+        return applyFix(message.fix, message.server && host.registry.nameNow(message.server));
       case 'command':
         if (message.command === 'selectModel') return selectModel(page);
         return PAGE_COMMANDS.includes(message.command) ? runCommand(message.command) : undefined;

@@ -5,7 +5,7 @@ import type { Host } from '../host';
 import { serverTitle, toolIcon } from '.';
 
 function lookOf({ registry, catalog }: Host, name: string, tool: string): ToolLook {
-  const server = registry.get(name);
+  const server = registry.get(registry.nameNow(name));
   if (!server) return {};
   const entry = catalog.toolOf(server, tool);
   return { title: entry && titleOf(entry.tool), serverTitle: serverTitle(server), icon: toolIcon(server, tool) };

@@ -50,8 +50,6 @@ function resourceOf(key: string): { name: string; uri: string } {
 export class ResourceDocuments {
   /** By the document's key. */
   private readonly reads = new Map<string, Promise<Snapshot>>();
-  /** By the name in a document's key, which a renamed server no longer has. */
-  private readonly lastServers = new Map<string, Server>();
 
   constructor(
     private readonly registry: Registry,
@@ -81,9 +79,8 @@ export class ResourceDocuments {
 
   private serverOf(name: string, { byUser = false } = {}): Server {
     const { registry, settings } = this;
-    const server = registry.get(name) ?? registry.servers.find((one) => one === this.lastServers.get(name));
+    const server = registry.get(registry.nameNow(name));
     if (!server) throw new Failure(unknownServer(name));
-    this.lastServers.set(name, server);
     if (!byUser && server.state.kind === 'idle' && settings.beingTyped.has(server.spec.name))
       throw new Failure(`The entry of ${server.spec.name} is being edited.`);
     return server;

@@ -54,4 +54,18 @@ describe("a server's titles and icons", () => {
     assert.match(await imageOf('Week ahead'), /\.svg/);
     assert.deepEqual(site.requests, []);
   });
+
+  it('stay on a card whose server is renamed', async () => {
+    await chat.ask('Again?', callTo('forecast'), { text: 'Same.' });
+    await chat.button('Allow once').click();
+    await chat.text('Same.').waitFor();
+    await editor.command('MCP Agent: Rename server');
+    await editor.pick(/^weather/);
+    await editor.answer('sky', { prompt: 'Rename weather' });
+    await editor.row(/sky.*Acme Weather/).waitFor();
+    await chat.ask('Thanks', 'Welcome.');
+    await chat.text('Welcome.').waitFor();
+    const card = editor.chat.getByRole('article', { name: /^forecast on weather/ }).last();
+    assert.equal(await shownIn(card).count(), 1);
+  });
 });
