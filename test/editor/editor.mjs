@@ -82,7 +82,14 @@ async function axe(frame) {
 function windowOf(session, page, options) {
   const { server, workspace, profile } = session;
   const { open, helper, showViews = true } = options;
-  const settingsOf = (scope) => parse(readFileSync(join(profile, scope, 'settings.json'), 'utf8'));
+  /** The editor empties the file before it writes it, so an empty one means that a save is under way. */
+  function settingsOf(scope) {
+    for (const deadline = Date.now() + 5000; Date.now() < deadline;) {
+      const text = readFileSync(join(profile, scope, 'settings.json'), 'utf8');
+      if (text) return parse(text);
+    }
+    throw new Error(`The ${scope} settings stayed empty.`);
+  }
   const target = new URLSearchParams(open ? { workspace: join(workspace, open) } : { folder: workspace });
   const icon = page.locator('.activitybar').getByRole('tab', { name: /^MCP Agent/ });
   const webview = (selector) =>
