@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CACHE } from '../../scripts/paths.mjs';
 
@@ -14,10 +14,11 @@ export function pythonWith(name, ...requirements) {
   const venv = join(CACHE, name);
   const python = join(venv, WINDOWS ? 'Scripts/python.exe' : 'bin/python');
   const complete = join(venv, 'complete');
-  if (!existsSync(complete)) {
+  const wanted = requirements.join('\n');
+  if (!existsSync(complete) || readFileSync(complete, 'utf8') !== wanted) {
     execFileSync(WINDOWS ? 'python' : 'python3', ['-m', 'venv', '--clear', venv], { stdio: 'inherit' });
     execFileSync(python, ['-m', 'pip', 'install', '--quiet', ...requirements], { stdio: 'inherit' });
-    writeFileSync(complete, '');
+    writeFileSync(complete, wanted);
   }
   return python;
 }

@@ -2,10 +2,11 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
+import { GIT_SERVER_PINS } from '../fixtures/git-server.mjs';
 import { tempDir } from '../fixtures/ports';
 
 const UV = '0.14.0';
-const PYTHON_SERVERS = ['mcp-server-git==2026.10.19', 'mcp-server-time==2026.10.19'];
+const PYTHON_SERVERS = [...GIT_SERVER_PINS, 'mcp-server-time==2026.10.19'];
 export const npmServer = (name) => `@modelcontextprotocol/server-${name}@2026.8.31`;
 
 const cache = resolve('.cache/interop');

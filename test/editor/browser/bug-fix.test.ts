@@ -4,6 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { filesystem } from '../../fixtures/window';
+import { GIT_SERVER_PINS } from '../../fixtures/git-server.mjs';
 import { callTo, useChat } from '../chat.mjs';
 import { pythonWith } from '../python.mjs';
 
@@ -26,7 +27,7 @@ describe('fixing a bug and committing it', () => {
     settings: {
       'mcpAgent.servers': {
         files: filesystem(),
-        git: { command: pythonWith('git-server', 'mcp-server-git==2026.10.19'), args: ['-m', 'mcp_server_git'] },
+        git: { command: pythonWith('git-server', ...GIT_SERVER_PINS), args: ['-m', 'mcp_server_git'] },
       },
     },
   }));
