@@ -78,18 +78,20 @@ async function axe(frame) {
   return violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`));
 }
 
+/** The editor empties a file before it writes it, so an empty one means that a save is under way. */
+function readSaved(path) {
+  for (const deadline = Date.now() + 5000; Date.now() < deadline;) {
+    const text = readFileSync(path, 'utf8');
+    if (text) return text;
+  }
+  throw new Error(`${path} stayed empty.`);
+}
+
 /** The helpers for one window of a session. */
 function windowOf(session, page, options) {
   const { server, workspace, profile } = session;
   const { open, helper, showViews = true } = options;
-  /** The editor empties the file before it writes it, so an empty one means that a save is under way. */
-  function settingsOf(scope) {
-    for (const deadline = Date.now() + 5000; Date.now() < deadline;) {
-      const text = readFileSync(join(profile, scope, 'settings.json'), 'utf8');
-      if (text) return parse(text);
-    }
-    throw new Error(`The ${scope} settings stayed empty.`);
-  }
+  const settingsOf = (scope) => parse(readSaved(join(profile, scope, 'settings.json')));
   const target = new URLSearchParams(open ? { workspace: join(workspace, open) } : { folder: workspace });
   const icon = page.locator('.activitybar').getByRole('tab', { name: /^MCP Agent/ });
   const webview = (selector) =>
@@ -130,7 +132,7 @@ function windowOf(session, page, options) {
       await page.mouse.up();
     },
     write: (files) => writeFiles(workspace, files),
-    read: (path) => readFileSync(join(workspace, path), 'utf8'),
+    read: (path) => readSaved(join(workspace, path)),
     userSettings: () => settingsOf('User'),
     machineSettings: () => settingsOf('Machine'),
     /** code-server does not watch the user's settings file; this one, which overrides it, it does. */

@@ -27,7 +27,7 @@ describe('selecting a model', () => {
   after(() => Promise.all([endpoint.close(), workspaces.close()]));
 
   const selectModel = () => editor.command('MCP Agent: Select model');
-  const settings = () => ({ ...editor.userSettings(), ...JSON.parse(editor.read('.vscode/settings.json') || '{}') });
+  const settings = () => ({ ...editor.userSettings(), ...JSON.parse(editor.read('.vscode/settings.json')) });
   const selected = (name) => until(() => settings()['mcpAgent.model.name'] === name);
   const conversation = () => editor.chat.getByRole('log');
   async function say(text) {

@@ -190,8 +190,7 @@ describe('settings files and import', () => {
     },
     open: 'all.code-workspace',
   });
-  // The file is empty for a moment while the editor saves it.
-  const saved = () => parse(editor.read('all.code-workspace'))?.settings[KEY];
+  const saved = () => parse(editor.read('all.code-workspace')).settings[KEY];
   const problemRow = (text) => editor.page.locator('.markers-panel .monaco-list-row', { hasText: text });
   const lens = (text) => editor.page.locator('.codelens-decoration', { hasText: text });
 
